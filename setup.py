@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+BINARIES = (
+    "backtranslate demo download evaluate export prepare run score stage1 stage2 stage3 translate"
+)
+TENSORFLOW = ">=2.22,<2.23"  # tensorflow-text is built against one minor version
+
+setup(
+    name="umt-tf",
+    version="0.1.0",
+    description="Multilingual unsupervised machine translation for rare languages, in TensorFlow",
+    long_description=Path(__file__).with_name("README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=["umt_tf*"]),
+    # umt_tf/demo/flags is a link to flags/demo, so the wheel has the one copy.
+    package_data={"umt_tf": ["py.typed"], "umt_tf.demo": ["flags/*.flags"]},
+    install_requires=[
+        f"tensorflow{TENSORFLOW}",
+        f"tensorflow-text{TENSORFLOW}",
+        f"tensorboard{TENSORFLOW}",
+        "keras>=3.16,<4",
+        "sentencepiece>=0.2.3",
+        "sacrebleu>=2.6,<3",
+        "sacremoses>=0.2",
+        "indic-nlp-library>=0.92",
+        "absl-py>=2.3",
+        "babel>=2.16",
+        "filelock>=3.16",
+        "numpy>=2.2",
+        "py3langid>=0.4",
+        "rapidfuzz>=3.10",
+        "regex>=2024.11",
+        "requests>=2.32",
+        "scipy>=1.14",
+        "tabulate>=0.9",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "gpu": [f"tensorflow[and-cuda]{TENSORFLOW}"],
+        # cuDNN 9.11 dropped the V100.
+        "v100": [f"tensorflow[and-cuda]{TENSORFLOW}", "nvidia-cudnn-cu12<9.11"],
+        "ctranslate2": ["ctranslate2>=4.9,<5"],
+        "notebooks": ["jupyterlab", "nbconvert", "ipykernel", "matplotlib", "pandas"],
+        "test": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"],
+    },
+    entry_points={
+        "console_scripts": [f"umt-{name}=umt_tf.bin.{name}:main" for name in BINARIES.split()]
+    },
+)

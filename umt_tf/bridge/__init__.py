@@ -1,0 +1,1 @@
+"""Ours: a lexical bridge from an auxiliary language to a related target."""

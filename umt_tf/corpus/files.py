@@ -1,0 +1,127 @@
+"""Finds and opens users' files: globs, compression and members of archives."""
+
+import bz2
+import contextlib
+import fnmatch
+import glob
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from umt_tf.errors import UserError
+
+MEMBER_SEPARATOR = "::"
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_TAR_ENDINGS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_NOTICES = ("readme", "license", "licence", "_", ".")
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file, or one member of a zip or tar archive."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}{MEMBER_SEPARATOR}{self.member}" if self.member else str(self.path)
+
+    @property
+    def format(self) -> str:
+        """The extension under any compression, in lower case: `.tsv` for `A.TSV.GZ`."""
+        name = self._name
+        return (name.with_suffix("") if name.suffix in _DECOMPRESSORS else name).suffix
+
+    @property
+    def _name(self) -> PurePosixPath:
+        return PurePosixPath((self.member or self.path.name).lower())
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with _explained(self), contextlib.ExitStack() as stack:
+            stream: Any
+            if self.member is None:
+                stream = self.path.open("rb")
+            elif _is_zip(self.path):
+                archive = stack.enter_context(zipfile.ZipFile(self.path))
+                try:
+                    stream = archive.open(self.member)
+                except RuntimeError as error:  # a password, or a method that Python lacks
+                    raise UserError(f"{self} cannot be read: {error}.") from None
+            else:
+                tar = stack.enter_context(tarfile.open(self.path))
+                stream = tar.extractfile(next(item for item in tar if item.name == self.member))
+            stack.enter_context(stream)
+            if decompress := _DECOMPRESSORS.get(self._name.suffix):
+                stream = stack.enter_context(decompress(stream))
+            yield stream
+
+
+def find_files(pattern: str, data_dir: Path) -> list[TextFile]:
+    """The files that `pattern` names, sorted. A file of exactly that name wins over a glob."""
+    outer, _, member = pattern.partition(MEMBER_SEPARATOR)
+    path = data_dir / Path(outer).expanduser()
+    paths = (
+        [path]
+        if path.exists()
+        else [data_dir / p for p in sorted(glob.glob(outer, root_dir=data_dir))]
+    )
+    if not paths:
+        raise UserError(f"No file matches {path}. Paths are relative to --data_dir.")
+    files = []
+    for path in paths:
+        if path.is_dir():
+            raise UserError(f"{path} is a folder. Name its files, as in {path.name}/*.txt.")
+        if _is_zip(path) or path.name.lower().endswith(_TAR_ENDINGS):
+            files += [TextFile(path, name) for name in _members(path, member)]
+        elif member:
+            raise UserError(f"{path} is not a zip or tar archive, so it has no member {member}.")
+        else:
+            files.append(TextFile(path))
+    return files
+
+
+def _members(path: Path, pattern: str) -> list[str]:
+    with _explained(TextFile(path)):
+        if _is_zip(path):
+            with zipfile.ZipFile(path) as archive:
+                names = [item.filename for item in archive.infolist() if not item.is_dir()]
+        else:
+            with tarfile.open(path) as tar:
+                names = [item.name for item in tar if item.isfile()]
+    data = sorted(n for n in names if not PurePosixPath(n).name.lower().startswith(_NOTICES))
+    if pattern in names:
+        return [pattern]
+    if pattern and (matches := fnmatch.filter(data, pattern)):
+        return matches
+    if not pattern and len(data) == 1:
+        return data
+    raise UserError(
+        f"Name a member of the archive, as {path}{MEMBER_SEPARATOR}MEMBER. "
+        f"It holds: {', '.join(names[:20]) or 'nothing'}."
+    )
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+@contextlib.contextmanager
+def _explained(file: TextFile) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno:
+            raise UserError(f"{file} cannot be read: {error.strerror}.") from None
+        raise UserError(f"{file} is cut short or damaged: {error}.") from None

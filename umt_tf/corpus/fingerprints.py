@@ -1,0 +1,48 @@
+"""Notices when the files behind a run's prepared data have changed."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from umt_tf.corpus.readers import find_sources
+from umt_tf.corpus.spec import DataSpec
+from umt_tf.errors import UserError
+
+
+def input_files(spec: DataSpec, data_dir: Path) -> dict[str, Path]:
+    """Every file that the flags name, by its path from `data_dir`."""
+    corpora = [*spec.corpora, *spec.held_out["dev"], *spec.held_out["test"]]
+    sources = [source for corpus in corpora for source in find_sources(corpus, data_dir)]
+    return {os.path.relpath(f.path, data_dir): f.path for source in sources for f in source.files}
+
+
+def fingerprint(files: Mapping[str, Path]) -> dict[str, dict[str, Any]]:
+    return {name: {**_status(path), "sha256": _sha256(path)} for name, path in files.items()}
+
+
+def check_unchanged(files: Mapping[str, Path], recorded: Mapping[str, Any], run: Path) -> None:
+    def changed(name: str) -> bool:
+        if name not in files or name not in recorded:
+            return True
+        # An untouched file is not read again: the paper's corpora have tens of gigabytes.
+        untouched = _status(files[name]).items() <= recorded[name].items()
+        return not untouched and _sha256(files[name]) != recorded[name]["sha256"]
+
+    names: Iterable[str] = sorted({*files, *recorded})
+    if name := next(filter(changed, names), None):
+        raise UserError(
+            f"{name} was added, removed or changed after {run} was prepared. "
+            "Use another --run_dir for other data."
+        )
+
+
+def _status(path: Path) -> dict[str, int]:
+    status = path.stat()
+    return {"bytes": status.st_size, "modified": status.st_mtime_ns}
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

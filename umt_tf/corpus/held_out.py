@@ -1,0 +1,57 @@
+"""Dev and test sets. They are copied into the run as they are, never normalised."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from umt_tf.atomic import write_json
+from umt_tf.corpus.lines import Fault
+from umt_tf.corpus.readers import find_sources, read_corpus
+from umt_tf.corpus.spec import CorpusSpec
+from umt_tf.run_folder import read_json
+
+
+@dataclass(frozen=True)
+class HeldOutSet:
+    """One direction. Without `references` it is monolingual text for round trips via `target`."""
+
+    source: str
+    target: str
+    files: list[str]
+    sources: list[str]
+    references: list[str]
+
+    @property
+    def name(self) -> str:
+        return f"{self.source}-{self.target}"
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(json.dumps([self.sources, self.references]).encode()).hexdigest()
+
+    @classmethod
+    def read(cls, spec: CorpusSpec, data_dir: Path) -> Self:
+        sources = find_sources(spec, data_dir)
+        pairs = []
+        for record in read_corpus(spec, sources):
+            if isinstance(record, Fault):
+                raise record.as_error()
+            if any(side.strip() for side in record.sides):
+                pairs.append(record.sides)
+        files = [os.path.relpath(str(file), data_dir) for s in sources for file in s.files]
+        source, target = spec.languages
+        return cls(source, target, files, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
+
+
+def save_sets(data: Path, split: str, sets: Sequence[HeldOutSet]) -> None:
+    write_json(data / f"{split}.json", [dataclasses.asdict(held_out) for held_out in sets])
+
+
+def load_sets(data: Path, split: str) -> list[HeldOutSet]:
+    """`split` is dev, test or round_trip."""
+    return [HeldOutSet(**fields) for fields in read_json(data / f"{split}.json")]

@@ -1,0 +1,196 @@
+"""Raw text in, a run's `data/` folder out (section 6.1).
+
+Work goes on in `preparing/`, a piece at a time, and each piece is kept if the process dies.
+`data/` appears only when all is done.
+"""
+
+import collections
+import functools
+import json
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from umt_tf import machine
+from umt_tf.atomic import clear_leftovers, discard, write_json, written_aside
+from umt_tf.chunking import chunked
+from umt_tf.config import DataConfig
+from umt_tf.corpus import fingerprints, report
+from umt_tf.corpus.encoding import CHUNK_LINES, Chunk, ChunkEncoder, encode_parts
+from umt_tf.corpus.held_out import HeldOutSet, save_sets
+from umt_tf.corpus.readers import find_sources, read_corpus
+from umt_tf.corpus.sampling import representative, sample_language
+from umt_tf.corpus.selection import Selection
+from umt_tf.corpus.spec import CorpusSpec, parse_data
+from umt_tf.corpus.store import Store, write_store
+from umt_tf.corpus.workers import Workers
+from umt_tf.errors import UserError
+from umt_tf.run_folder import RunFolder, read_json
+from umt_tf.text.identification import PieceIdentifier
+from umt_tf.text.normalization import Normalizer
+from umt_tf.text.rules import safe_rules
+from umt_tf.text.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+_BYTES_WORTH_PROCESSES = 2_000_000
+_MOST_HELD_OUT = 0.05  # of a target's sample, for round trips
+
+
+def prepare(run: RunFolder, config: DataConfig, data_dir: Path | None) -> None:
+    """Does nothing to a prepared run but check that its files, if given, are still the same."""
+    work = run.path / "preparing"
+    if not run.report.exists():
+        _Preparation(config, data_dir or Path(), work).run().rename(run.data)
+        for corpus in read_json(run.report)["corpora"]:
+            log.info("%s", report.summary(corpus))
+            for warning in corpus["warnings"]:
+                log.warning("%s: %s", corpus["name"], warning)
+    elif data_dir is not None:
+        files = fingerprints.input_files(parse_data(config), data_dir)
+        fingerprints.check_unchanged(files, read_json(run.report)["files"], run.path)
+    discard(work)
+
+
+class _Preparation:
+    def __init__(self, config: DataConfig, data_dir: Path, work: Path) -> None:
+        self._config = config
+        self._work = work
+        self._data = work / "data"
+        self._spec = parse_data(config)
+        self._sources = {c.name: find_sources(c, data_dir) for c in self._spec.corpora}
+        self._held_out = {
+            split: [HeldOutSet.read(direction, data_dir) for direction in directions]
+            for split, directions in self._spec.held_out.items()
+        }
+        self._files = fingerprints.fingerprint(fingerprints.input_files(self._spec, data_dir))
+        is_large = sum(file["bytes"] for file in self._files.values()) > _BYTES_WORTH_PROCESSES
+        self._processes = machine.cores() if is_large else 1
+
+    def run(self) -> Path:
+        self._keep_only_work_on_the_same_input()
+        normalize = Normalizer(self._config, safe_rules().serialized_model_proto())
+        excluded = {
+            normalize(line, language): "in_dev_or_test"
+            for held_out in [*self._held_out["dev"], *self._held_out["test"]]
+            for language, lines in (
+                (held_out.source, held_out.sources),
+                (held_out.target, held_out.references),
+            )
+            for line in lines
+        }
+        self._held_out["round_trip"] = self._sample_languages(normalize, excluded)
+        for held_out in self._held_out["round_trip"]:
+            excluded |= {normalize(x, held_out.source): "held_out" for x in held_out.sources}
+        vocabulary = self._vocabulary(excluded)
+        encoder = ChunkEncoder(self._config, vocabulary.serialized, excluded)
+        with Workers(encoder, self._processes) as workers:
+            dropped = [self._encode(c, workers, len(vocabulary)) for c in self._spec.corpora]
+        for split, sets in self._held_out.items():
+            save_sets(self._data, split, sets)
+        self._report(vocabulary, dropped)
+        return self._data
+
+    def _keep_only_work_on_the_same_input(self) -> None:
+        contents = {name: file["sha256"] for name, file in self._files.items()}
+        inputs = json.loads(json.dumps([self._config.as_flags(), contents]))
+        record = self._work / "inputs.json"
+        if record.exists() and read_json(record) != inputs:
+            discard(self._work)
+        write_json(record, inputs)
+        for folder in (self._data, self._data / "corpora"):
+            clear_leftovers(folder)
+
+    def _sample_languages(
+        self, normalize: Normalizer, excluded: dict[str, str]
+    ) -> list[HeldOutSet]:
+        """Writes each language's sample. Returns the lines held out for round trips."""
+        languages = self._spec.languages
+        has_dev = {code for dev in self._held_out["dev"] for code in (dev.source, dev.target)}
+        round_trips = []
+        processes = self._processes if self._config.normalization == "paper" else 1
+        with Workers(functools.partial(_normalize_all, normalize), processes) as workers:
+            for code in languages.codes:
+                if not self._sample_file(code).exists():
+                    raw = sample_language(code, self._spec.corpora, self._sources, self._config)
+                    chunks = workers.map((code, chunk) for chunk in chunked(raw, CHUNK_LINES, len))
+                    sample = [x for chunk in chunks for x in chunk if x and x not in excluded]
+                    write_json(self._sample_file(code), sample)
+                if code in languages.targets and code not in has_dev:
+                    sample = read_json(self._sample_file(code))
+                    count = min(self._config.round_trip_lines, int(len(sample) * _MOST_HELD_OUT))
+                    if count:
+                        lines = [normalize.restore(line, code) for line in sample[:count]]
+                        round_trips.append(HeldOutSet(code, languages.pivot, [], lines, []))
+        return round_trips
+
+    def _sample_file(self, language: str) -> Path:
+        return self._work / f"sample.{language}.json"
+
+    def _vocabulary(self, excluded: dict[str, str]) -> Vocabulary:
+        def lines() -> Iterator[str]:
+            for code in self._spec.languages.codes:
+                yield from (x for x in read_json(self._sample_file(code)) if x not in excluded)
+
+        path = self._data / "vocabulary.model"
+        if not path.exists():
+            log.info("Building a vocabulary of %s pieces", f"{self._config.vocab_size:,}")
+            vocabulary = Vocabulary.train(lines(), self._config)
+            with written_aside(path) as spare:
+                spare.write_bytes(vocabulary.serialized)
+        return Vocabulary(path.read_bytes())
+
+    def _encode(
+        self, corpus: CorpusSpec, workers: Workers[Chunk, None], vocab_size: int
+    ) -> dict[str, int]:
+        """Writes the corpus's store. Returns the count of lines dropped for each reason."""
+        store = self._data / "corpora" / corpus.name
+        scratch = self._work / "parts" / corpus.name
+        counts = self._work / f"dropped.{corpus.name}.json"
+        if not store.exists():
+            records = read_corpus(corpus, self._sources[corpus.name])
+            parts = encode_parts(records, corpus.languages, scratch, workers)
+            dropped: collections.Counter[str] = collections.Counter()
+            for part in parts:
+                dropped.update(part.dropped())
+            selection = Selection(parts, scratch)
+            if self._config.deduplicate:
+                dropped["duplicate"] = selection.drop_repeats()
+            if corpus.cap:
+                random = np.random.default_rng([self._config.data_seed, *corpus.name.encode()])
+                dropped["over_cap"] = selection.cap(corpus.cap, random)
+            if not any(mask.any() for mask in selection.masks()):
+                reasons = ", ".join(f"{n:,} {reason}" for reason, n in (+dropped).items())
+                files = ", ".join(map(str, self._sources[corpus.name]))
+                raise UserError(f"Nothing is left of {corpus.name} ({files}): {reasons}.")
+            write_json(counts, dropped)
+            kept = (p.examples().where(m) for p, m in zip(parts, selection.masks(), strict=True))
+            write_store(store, corpus.languages, vocab_size, kept)
+        discard(scratch)
+        return read_json(counts)
+
+    def _report(self, vocabulary: Vocabulary, dropped: list[dict[str, int]]) -> None:
+        corpora, codes = self._spec.corpora, self._spec.languages.codes
+        stores = {corpus.name: Store(self._data / "corpora" / corpus.name) for corpus in corpora}
+        counts = np.stack([
+            report.piece_counts(stores[representative(code, corpora).name], code, len(vocabulary))
+            for code in codes
+        ])  # fmt: skip
+        np.save(self._data / "piece_counts.npy", counts.astype(np.int32))
+        identifier = PieceIdentifier(codes, counts)
+        content = {
+            "corpora": [
+                report.describe(store, reasons, vocabulary, identifier)
+                for store, reasons in zip(stores.values(), dropped, strict=True)
+            ],
+            "vocabulary": {"size": len(vocabulary), "sha256": vocabulary.sha256},
+            "files": self._files,
+        }
+        write_json(self._data / "report.json", content)
+
+
+def _normalize_all(normalize: Normalizer, task: tuple[str, list[str]]) -> list[str]:
+    language, lines = task
+    return [normalize(line, language) for line in lines]

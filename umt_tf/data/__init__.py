@@ -1,0 +1,1 @@
+"""From encoded stores to batches."""

@@ -1,0 +1,1 @@
+"""A generated corpus that shows the method in minutes."""

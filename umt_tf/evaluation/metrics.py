@@ -1,0 +1,71 @@
+"""BLEU and chrF by the paper's conventions (section 6.5)."""
+
+import importlib.metadata
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.significance import PairedTest
+
+from umt_tf.errors import UserError
+from umt_tf.text.normalization import indic_normalizer
+
+RESAMPLES = 1000
+_INDIC_TOKENIZED = ("gu", "ne", "si")
+
+logging.getLogger("sacrebleu").setLevel(logging.ERROR)
+
+
+class Scorer:
+    """Scores hypotheses against one set of raw references."""
+
+    def __init__(self, references: Sequence[str], language: str) -> None:
+        if not any(line.strip() for line in references):
+            raise UserError("There is no reference text to score against.")
+        self._language = language.lower().replace("-", "_").partition("_")[0]
+        self._is_indic = self._language in _INDIC_TOKENIZED
+        self._references = list(references)
+        tokenizer = "none" if self._is_indic else "zh" if self._language == "zh" else "13a"
+        self._bleu = BLEU(tokenize=tokenizer, force=True, references=[self._prepare(references)])
+
+    def bleu(self, hypotheses: Sequence[str]) -> float:
+        return self._bleu.corpus_score(self._prepare(hypotheses), None).score
+
+    def report(self, hypotheses: Sequence[str]) -> dict[str, Any]:
+        """BLEU with its 95% bootstrap interval, chrF, and what it takes to repeat them."""
+        bleu = self._bleu.corpus_score(self._prepare(hypotheses), None, n_bootstrap=RESAMPLES)
+        signature = str(self._bleu.get_signature())
+        if self._is_indic:
+            version = importlib.metadata.version("indic-nlp-library")
+            signature += f"|pre:indic-nlp-{version}-normalize+tokenize-{self._language}"
+        chrf = CHRF()
+        return {
+            "bleu": round(bleu.score, 4),
+            "bleu_interval": [round(max(bleu.score + s * float(bleu._ci), 0), 2) for s in (-1, 1)],
+            "chrf": round(chrf.corpus_score(hypotheses, [self._references]).score, 4),
+            "signature": signature,
+            "chrf_signature": str(chrf.get_signature()),
+        }
+
+    def p_value(self, baseline: Sequence[str], hypotheses: Sequence[str]) -> float:
+        """Paired bootstrap (Koehn, 2004): the chance of this BLEU gap between equal systems."""
+        systems = [("baseline", self._prepare(baseline)), ("system", self._prepare(hypotheses))]
+        if systems[0][1] == systems[1][1]:
+            return 1.0  # sacreBLEU's estimate finds two identical systems different
+        test = PairedTest(systems, {"BLEU": self._bleu}, None, "bs", RESAMPLES)
+        result: Any = test()[1]["BLEU"][1]
+        return round(result.p_value, 4)
+
+    def _prepare(self, lines: Sequence[str]) -> list[str]:
+        # sacreBLEU's API would score the shorter list and say nothing.
+        if len(lines) != len(self._references):
+            raise UserError(
+                f"There are {len(lines):,} hypotheses but {len(self._references):,} references."
+            )
+        if not self._is_indic:
+            return list(lines)
+        from indicnlp.tokenize.indic_tokenize import trivial_tokenize
+
+        normalize = indic_normalizer(self._language)
+        return [" ".join(trivial_tokenize(normalize(x.strip()), self._language)) for x in lines]

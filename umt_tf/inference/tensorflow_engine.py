@@ -1,0 +1,148 @@
+"""Runs the Keras model: sorts sentences into batches and decodes them on every device."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from umt_tf import runtime
+from umt_tf.config import SearchConfig
+from umt_tf.decoding.beam import IMPOSSIBLE
+from umt_tf.decoding.decoder import Decoder, output_limits
+from umt_tf.errors import UserError
+from umt_tf.inference.engine import Hypothesis, Ids
+from umt_tf.model.transformer import Transformer
+from umt_tf.text.special import EOS, NEVER_GENERATED
+
+_ROWS = tf.TensorSpec([None, None], tf.int32)
+_LANGUAGE = tf.TensorSpec([], tf.int32)
+_SEEDS = tf.TensorSpec([None, 2], tf.int64)
+_MOST_HYPOTHESES = {"CPU": 256, "GPU": 1024}
+_TOKENS_TO_A_HYPOTHESIS = 32  # on average; batches of longer sentences have fewer rows
+_FEWEST_ROWS = 8  # not worth a lane of their own
+
+
+class TensorFlowEngine:
+    def __init__(
+        self,
+        model: Transformer,
+        precision: str,
+        devices: Sequence[str] = (),
+        banned: Sequence[int] = NEVER_GENERATED,
+    ) -> None:
+        self._decoder = functools.partial(Decoder, model, precision=precision, banned=banned)
+        kind = "GPU" if tf.config.get_visible_devices("GPU") else "CPU"
+        devices = list(devices) or [f"{kind}:0"]
+        self._lanes = devices * runtime.lanes(len(devices))
+        self._most_hypotheses = _MOST_HYPOTHESES[kind]
+        self._pool = ThreadPoolExecutor(len(self._lanes))
+        self._graphs: dict[tuple[SearchConfig | None, str], Any] = {}
+
+    def search(
+        self, sources: Sequence[Ids], language: int, config: SearchConfig
+    ) -> list[list[Hypothesis]]:
+        def search(rows: Sequence[Ids], device: str) -> list[list[Hypothesis]]:
+            seeds = np.zeros([len(rows), 2], np.int64)
+            if config.sampling_temperature:
+                seeds[:] = [[config.sampling_seed, _digest(ids)] for ids in rows]
+            ids, scores = self._graphs[config, device](_pad(rows), language, seeds)
+            ends = np.argmax(ids.numpy() == EOS, axis=2).tolist()
+            beams = zip(ids.numpy().tolist(), ends, scores.numpy().tolist(), strict=True)
+            return [
+                [
+                    Hypothesis(row[:end], None if math.isnan(score) else score)
+                    for row, end, score in zip(*beam, strict=True)
+                    if not score < IMPOSSIBLE / 2
+                ]
+                for beam in beams
+            ]
+
+        def graph(source: tf.Tensor, language: tf.Tensor, seeds: tf.Tensor) -> Any:
+            return search_graph(self._decoder(language), source, config, seeds)
+
+        self._trace(config, graph, [_ROWS, _LANGUAGE, _SEEDS])
+        beam = 1 if config.sampling_temperature else config.beam_size
+        return self._in_batches(search, sources, list(map(len, sources)), beam)
+
+    def score(self, sources: Sequence[Ids], targets: Sequence[Ids], language: int) -> list[float]:
+        def score(pairs: Sequence[tuple[Ids, Ids]], device: str) -> list[float]:
+            source, target = (_pad(side) for side in zip(*pairs, strict=True))
+            return self._graphs[None, device](source, target, language).numpy().tolist()
+
+        def graph(source: tf.Tensor, target: tf.Tensor, language: tf.Tensor) -> tf.Tensor:
+            return self._decoder(language).score(source, target)
+
+        self._trace(None, graph, [_ROWS, _ROWS, _LANGUAGE])
+        pairs = list(zip(sources, targets, strict=True))
+        # Scoring holds the logits of every position at once, so it takes smaller batches.
+        return self._in_batches(score, pairs, [max(map(len, pair)) for pair in pairs], 8)
+
+    def _trace(self, key: SearchConfig | None, graph: Callable[..., Any], specs: list[Any]) -> None:
+        def on_device(device: str, *arguments: tf.Tensor) -> Any:
+            with tf.device(device):
+                return graph(*arguments)
+
+        for device in self._lanes:
+            if (key, device) not in self._graphs:
+                function = tf.function(functools.partial(on_device, device), autograph=False)
+                self._graphs[key, device] = function.get_concrete_function(*specs)
+
+    def _in_batches(
+        self,
+        work: Callable[[Sequence[Any], str], list[Any]],
+        items: Sequence[Any],
+        lengths: Sequence[int],
+        beam: int,
+    ) -> list[Any]:
+        """Longest first, so that the lanes end together."""
+        order = np.argsort(lengths, kind="stable")[::-1].tolist()
+        lanes = len(self._lanes)
+        most_rows = min(self._most_hypotheses // beam, max(-(-len(items) // lanes), _FEWEST_ROWS))
+        most_tokens = self._most_hypotheses * _TOKENS_TO_A_HYPOTHESIS // beam
+        batches, start = [], 0
+        while start < len(order):
+            rows = max(1, min(most_rows, most_tokens // (lengths[order[start]] + 1)))
+            batches.append(order[start : start + rows])
+            start += rows
+
+        def run(number: int) -> list[Any]:
+            return work([items[index] for index in batches[number]], self._lanes[number % lanes])
+
+        results: list[Any] = [None] * len(items)
+        try:
+            for batch, outputs in zip(
+                batches, self._pool.map(run, range(len(batches))), strict=True
+            ):
+                for index, output in zip(batch, outputs, strict=True):
+                    results[index] = output
+        except tf.errors.ResourceExhaustedError:
+            raise UserError("The device ran out of memory. Lower --beam_size.") from None
+        return results
+
+
+def search_graph(
+    decoder: Decoder, source: tf.Tensor, config: SearchConfig, seeds: tf.Tensor | None = None
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Ids [sentences, beam, length] and their log-probabilities, NaN where none is computed."""
+    limits = output_limits(source, config.limit)
+    if config.beam_size > 1 and not config.sampling_temperature:
+        return decoder.beam(source, limits, config.beam_size, config.length_penalty)
+    ids = decoder.greedy(source, limits, config.sampling_temperature, seeds)
+    return ids[:, None], tf.fill([tf.size(limits), 1], np.nan)
+
+
+def _pad(rows: Sequence[Ids]) -> tf.Tensor:
+    matrix = np.zeros([len(rows), max(map(len, rows)) + 1], np.int32)
+    for row, ids in zip(matrix, rows, strict=True):
+        row[: len(ids)], row[len(ids)] = ids, EOS
+    return tf.constant(matrix)
+
+
+def _digest(ids: Ids) -> int:
+    """A sentence's own seed, so that its sample does not depend on its place in a batch."""
+    return int.from_bytes(hashlib.blake2b(np.array(ids, "<i4").tobytes(), digest_size=7).digest())

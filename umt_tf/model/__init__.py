@@ -1,0 +1,1 @@
+"""The Transformer: forward passes only."""

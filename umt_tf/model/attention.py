@@ -1,0 +1,99 @@
+"""Multi-head attention, for whole sentences and for one decoding step."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from umt_tf.model.forward import ForwardPass
+from umt_tf.model.layers import Layer, LayerNorm, Projection, add_residual, softmax
+from umt_tf.model.layout import Layout
+
+MASKED = -3e4  # finite in float16
+
+
+class KeysAndValues(NamedTuple):
+    """Each is [rows, heads, length, depth]."""
+
+    keys: tf.Tensor
+    values: tf.Tensor
+
+
+class StepLayout:
+    """Stands in for a `Layout` when decoding: `group` consecutive tokens share a grid row."""
+
+    def __init__(self, heads: int, group: int) -> None:
+        self.heads = heads
+        self.group = group
+
+    def to_grid(self, tokens: tf.Tensor) -> tf.Tensor:
+        depth = tokens.shape[-1] // self.heads
+        if self.group == 1:
+            return tf.reshape(tokens, [-1, self.heads, 1, depth])
+        return tf.transpose(tf.reshape(tokens, [-1, self.group, self.heads, depth]), [0, 2, 1, 3])
+
+    def from_grid(self, grid: tf.Tensor) -> tf.Tensor:
+        if self.group > 1:
+            grid = tf.transpose(grid, [0, 2, 1, 3])
+        return tf.reshape(grid, [-1, self.heads * grid.shape[-1]])
+
+
+@dataclass(frozen=True)
+class View:
+    """How the queries of one attention lie, and the bias that hides keys from them."""
+
+    layout: Layout | StepLayout
+    bias: tf.Tensor | None
+
+
+def padding_bias(layout: Layout, dtype: tf.DType) -> tf.Tensor:
+    return tf.cast(tf.where(layout.is_real_cell, 0.0, MASKED), dtype)[:, None, None, :]
+
+
+def causal_bias(layout: Layout, dtype: tf.DType) -> tf.Tensor:
+    """Also hides padding, which lies after every real token."""
+    position = tf.range(layout.length)
+    return tf.cast(tf.where(position[:, None] >= position, 0.0, MASKED), dtype)
+
+
+class Attention(Layer):
+    """Pre-norm attention with its residual. `languages` gives each its own output projection."""
+
+    def __init__(self, name: str, width: int, heads: int, languages: int | None = None) -> None:
+        super().__init__(name)
+        self.query_scale = (width // heads) ** -0.5
+        self.norm = LayerNorm("norm", width)
+        self.query = Projection("query", width, width)
+        self.key = Projection("key", width, width)
+        self.value = Projection("value", width, width)
+        self.out = Projection("out", width, width, languages)
+
+    def remember(
+        self, tokens: tf.Tensor, layout: Layout | StepLayout, forward: ForwardPass
+    ) -> KeysAndValues:
+        return KeysAndValues(
+            layout.to_grid(self.key(tokens, forward=forward)),
+            layout.to_grid(self.value(tokens, forward=forward)),
+        )
+
+    def call(
+        self,
+        x: tf.Tensor,
+        *,
+        view: View,
+        forward: ForwardPass,
+        memory: KeysAndValues | None = None,
+        past: KeysAndValues | None = None,
+    ) -> tuple[tf.Tensor, KeysAndValues]:
+        """Attends to `memory`, or else to `past` and `x` itself. Returns what it attended to."""
+        layout, bias = view.layout, view.bias
+        normed = self.norm(x, forward=forward)
+        if memory is None:
+            memory = self.remember(normed, layout, forward)
+        if past is not None:
+            memory = KeysAndValues(*(tf.concat(pair, 2) for pair in zip(past, memory, strict=True)))
+        queries = layout.to_grid(self.query(normed, forward=forward) * self.query_scale)
+        scores = tf.matmul(queries, memory.keys, transpose_b=True)
+        weights = softmax(scores if bias is None else scores + bias)
+        attended = layout.from_grid(tf.matmul(weights, memory.values))
+        return add_residual(x, self.out(attended, forward=forward), forward), memory

@@ -1,0 +1,1 @@
+"""Normalisation, the vocabulary and sentences."""

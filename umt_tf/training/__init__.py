@@ -1,0 +1,1 @@
+"""The algorithms, the objectives and the loop that runs them."""

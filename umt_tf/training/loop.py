@@ -1,0 +1,110 @@
+"""Trains one phase from wherever it stands to its end."""
+
+import logging
+import signal
+from dataclasses import dataclass
+
+from umt_tf.checkpoints import Arrays, TrainingState
+from umt_tf.config import MachineConfig, Stage3Config
+from umt_tf.data.pipeline import Pipeline
+from umt_tf.evaluation.validation import Validator
+from umt_tf.interruption import Interrupted, deferred_signals
+from umt_tf.phases import Phase
+from umt_tf.progress import Progress
+from umt_tf.training import loss_scale
+from umt_tf.training.distribution import Cluster
+from umt_tf.training.learner import Learner
+from umt_tf.training.monitor import Monitor
+from umt_tf.training.optimizers import learning_rate
+from umt_tf.training.summaries import Summaries
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class TrainingLoop:
+    phase: Phase
+    learner: Learner
+    pipeline: Pipeline
+    validator: Validator
+    cluster: Cluster
+    machine: MachineConfig
+
+    def restore(self) -> TrainingState | None:
+        def assign(weights: Arrays, optimizer: Arrays) -> None:
+            self.learner.model.assign(weights)
+            self.learner.assign_optimizer(optimizer)
+
+        state = self.phase.checkpoints.restore_newest(assign, may_write=self.cluster.is_chief)
+        self.cluster.wait_for_all()
+        if state:
+            log.info("%s continues from step %s", self.phase.name, f"{state.step:,}")
+        return state
+
+    def run(self, state: TrainingState, summaries: Summaries | None) -> None:
+        """`summaries` is None on every worker but the chief."""
+        phase, precision = self.phase, self.learner.precision
+        loss_scale.use_precision(state, precision)
+        monitor = Monitor(self.pipeline.schedule, state.step)
+        batches = iter(self.pipeline.dataset(state.step))
+        progress = Progress(phase.name, "steps", phase.steps, state.step)
+        with deferred_signals() as signals, progress:
+            if phase.stage == "stage3" and state.best_step is None:  # it may only make things worse
+                self._evaluate(state, summaries)
+                self._save(state, summaries)
+            while not self._is_done(state):
+                update = self.pipeline.schedule.update(state.step)
+                rate = learning_rate(phase.config, state.step, phase.steps)
+                outcome = self.learner.step(next(batches), rate, state.loss_scale)
+                loss_scale.record_step(state, outcome.was_applied, precision)
+                monitor.add(update, outcome)
+                progress.advance(note=f"{update.name} loss {outcome.loss:.2f}")
+
+                is_last = state.step == phase.steps
+                if summaries and (is_last or state.step % self.machine.log_every == 0):
+                    summaries.scalars(state.step, monitor.take(state, rate))
+                if evaluates := is_last or state.step % phase.config.eval_every == 0:
+                    self._evaluate(state, summaries)
+                must_stop = self.cluster.any(bool(signals))
+                if evaluates or must_stop or state.step % self.machine.checkpoint_every == 0:
+                    self._save(state, summaries)
+                if must_stop:
+                    log.info("%s saved at step %s", phase.name, f"{state.step:,}")
+                    self.cluster.wait_for_all()
+                    raise Interrupted(signals[0] if signals else signal.SIGTERM)
+            if self.cluster.is_chief:
+                phase.checkpoints.finish(state)
+            if self.cluster.any(bool(signals)):
+                raise Interrupted(signals[0] if signals else signal.SIGTERM)
+        if state.skipped:
+            log.info("%s skipped %d steps that were not finite", phase.name, state.skipped)
+
+    def _is_done(self, state: TrainingState) -> bool:
+        config = self.phase.config
+        if isinstance(config, Stage3Config) and state.evaluations_since_best >= config.patience:
+            log.info("stage3 has converged; its best step is %s", f"{state.best_step:,}")
+            return True
+        return state.step >= self.phase.steps
+
+    def _evaluate(self, state: TrainingState, summaries: Summaries | None) -> None:
+        score = 0.0
+        if summaries:
+            validation = self.validator.validate()
+            score = validation.score
+            validation.log(f"{self.phase.name} step {state.step:,}", state.step == self.phase.steps)
+            summaries.scalars(state.step, validation.scalars)
+            for direction, samples in validation.samples.items():
+                summaries.text(state.step, f"samples/{direction}", samples)
+            state.evaluations.append({"step": state.step, **validation.scalars})
+        score = self.cluster.from_chief(score)
+        # With nothing to score by, the newest weights count as the best.
+        if state.best_score is None or score > state.best_score or not self.validator.can_choose:
+            state.best_step, state.best_score, state.evaluations_since_best = state.step, score, 0
+        else:
+            state.evaluations_since_best += 1
+
+    def _save(self, state: TrainingState, summaries: Summaries | None) -> None:
+        if summaries:
+            state.event_bytes = summaries.bytes_written
+            weights, moments = self.learner.model.arrays(), self.learner.optimizer_arrays()
+            self.phase.checkpoints.save(state, weights, moments, self.machine.keep_checkpoints)
