@@ -9,6 +9,7 @@ from umt_tf.errors import UserError
 from umt_tf.options import Options, option
 
 MAX_POSITIONS = 1024
+NORM_EPSILON = 1e-6
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 OPTIMIZERS = ("adam", "adamax", "muon")
 SCHEDULES = ("linear", "constant")

@@ -15,7 +15,10 @@ SECONDS_BETWEEN_LINES = 30
 class Progress:
     """Shows nothing unless the package logs at INFO, as the binaries make it."""
 
-    def __init__(self, label: str, unit: str, total: int | None = None, done: int = 0) -> None:
+    def __init__(
+        self, label: str, unit: str, total: int | None = None, done: int = 0, is_shown: bool = True
+    ) -> None:
+        self._is_shown = is_shown and log.isEnabledFor(logging.INFO)
         self._label, self._unit, self._total = label, unit, total
         self._done = self._done_before = done
         self._started = self._logged = time.monotonic()
@@ -27,7 +30,7 @@ class Progress:
             leave=False,
             delay=1,
             dynamic_ncols=True,
-            disable=not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()),
+            disable=not (self._is_shown and sys.stderr.isatty()),
         )
 
     def __enter__(self) -> Self:
@@ -42,7 +45,7 @@ class Progress:
         if not self._bar.disable:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(count)
-        elif now - self._logged >= SECONDS_BETWEEN_LINES:
+        elif self._is_shown and now - self._logged >= SECONDS_BETWEEN_LINES:
             self._logged = now
             line = f"{self._label}: {self._done:,}"
             line += f" of {self._total:,} {self._unit}" if self._total else f" {self._unit}"

@@ -1,10 +1,161 @@
-def bridged_stores(run):
-    return []
+"""Builds a run's `bridge/`: a word list for each related pair, and the text rewritten with it."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from umt_tf.atomic import written_aside
+from umt_tf.bridge.words import Text, is_word, rewrite
+from umt_tf.config import BridgeConfig, Recipe
+from umt_tf.corpus.lines import Fault
+from umt_tf.corpus.readers import find_sources, read_corpus
+from umt_tf.corpus.spec import CorpusSpec, DataSpec, parse_data, parse_directions
+from umt_tf.corpus.store import Examples, Store, write_store
+from umt_tf.data.shuffling import shuffled_rows
+from umt_tf.errors import UserError
+from umt_tf.run_folder import RunFolder
+from umt_tf.text.normalization import Normalizer
+
+if TYPE_CHECKING:
+    from umt_tf.bridge.induction import Entry
+
+log = logging.getLogger(__name__)
+
+_CHUNK_LINES = 10_000
+# Below this share of the auxiliary's running words matched with confidence, a list is noise.
+_LEAST_COVERAGE = 0.1
+_CONFIDENT_SCORE = 0.15
 
 
-def build_bridge(*a):
-    pass
+def bridged_stores(run: RunFolder) -> list[Store]:
+    return [Store(path.parent) for path in sorted(run.path.glob("bridge/*/store.json"))]
 
 
-def check_bridge(*a):
-    pass
+def check_bridge(config: BridgeConfig, spec: DataSpec) -> dict[tuple[str, ...], CorpusSpec | None]:
+    """The (auxiliary, target) pairs to bridge, each with the user's dictionary if there is one."""
+    languages = spec.languages
+    paired = {c.languages[1] for c in spec.corpora if len(c.languages) == 2} - {*languages.targets}
+    related = [(aux, t) for t, auxes in languages.related.items() for aux in auxes if aux in paired]
+    if config.lexical_bridge and not related:
+        raise UserError("--lexical_bridge needs --related=TARGET:AUX and --parallel text for AUX.")
+    pairs: dict[tuple[str, ...], CorpusSpec | None] = dict.fromkeys(related * config.lexical_bridge)
+    for dictionary in parse_directions("dictionary", (), config.dictionary, languages.codes):
+        auxiliary, target = dictionary.languages
+        if auxiliary not in paired or target not in languages.targets:
+            raise UserError(
+                f"--dictionary={dictionary.name} must lead from a language with --parallel text "
+                "to one of --targets."
+            )
+        pairs[dictionary.languages] = dictionary
+    return pairs
+
+
+def build_bridge(run: RunFolder, recipe: Recipe, data_dir: Path) -> None:
+    pairs = check_bridge(recipe.bridge, parse_data(recipe.data))
+    if not pairs or (run.path / "bridge").exists():
+        return
+    builder = _Builder(run, recipe)
+    given = {pair: builder.read_dictionary(spec, data_dir) for pair, spec in pairs.items() if spec}
+    with written_aside(run.path / "bridge") as folder:
+        folder.mkdir()
+        entries = {}
+        for auxiliary, target in pairs:
+            induced = (
+                builder.induce(auxiliary, target, folder) if recipe.bridge.lexical_bridge else {}
+            )
+            if words := induced | given.get((auxiliary, target), {}):
+                entries[auxiliary, target] = words
+        for target in dict.fromkeys(target for _, target in entries):
+            lists = {aux: words for (aux, into), words in entries.items() if into == target}
+            builder.write_pairs(lists, target, folder)
+
+
+class _Builder:
+    def __init__(self, run: RunFolder, recipe: Recipe) -> None:
+        self._run, self._recipe = run, recipe
+        self._spec = parse_data(recipe.data)
+        self._vocabulary = run.vocabulary()
+        self._normalize = Normalizer(recipe.data, self._vocabulary.serialized)
+        self._texts: dict[str, Text] = {}
+
+    def read_dictionary(self, spec: CorpusSpec, data_dir: Path) -> dict[str, str]:
+        """The first entry for a word wins."""
+        words: dict[str, str] = {}
+        for record in read_corpus(spec, find_sources(spec, data_dir)):
+            if isinstance(record, Fault):
+                raise record.as_error()
+            source, target = map(self._normalize, record.sides, spec.languages)
+            if not is_word(source) and record.sides[0].startswith(" "):
+                source = " " + source
+            words.setdefault(source.lower(), target)
+        return words
+
+    def induce(self, auxiliary: str, target: str, folder: Path) -> dict[str, str]:
+        from umt_tf.bridge.induction import induce
+
+        source = self._text(auxiliary)
+        entries = induce(source, self._text(target), self._recipe.bridge.bridge_words)
+        coverage = _coverage(entries, source)
+        if coverage < _LEAST_COVERAGE:
+            log.warning(
+                "No bridge from %s to %s: only %.0f%% of the words found a match. The languages "
+                "are too far apart, in different scripts, or have too little text.",
+                *(auxiliary, target, 100 * coverage),
+            )
+            return {}
+        restore = self._normalize.restore
+        rows = [f"{auxiliary}\t{target}\tscore"] + [
+            f"{restore(e.source, auxiliary)}\t{restore(e.target, target)}\t{e.score:.2f}"
+            for e in entries
+        ]
+        (folder / f"{auxiliary}-{target}.tsv").write_text("\n".join(rows) + "\n", "utf-8")
+        log.info(
+            "Bridge from %s to %s: %s words, sure of %.0f%% of the text",
+            *(auxiliary, target, f"{len(entries):,}", 100 * coverage),
+        )
+        return {entry.source: entry.target for entry in entries}
+
+    def write_pairs(
+        self, lists: Mapping[str, Mapping[str, str]], target: str, folder: Path
+    ) -> None:
+        """One corpus for the target, from the parallel text of all of its auxiliaries."""
+        pivot, vocabulary = self._spec.languages.pivot, self._vocabulary
+
+        def chunks() -> Iterator[Examples]:
+            for auxiliary, words in lists.items():
+                store = self._run.store(f"{pivot}-{auxiliary}")
+                for rows in self._sample(store, self._recipe.bridge.bridge_lines):
+                    lines = [rewrite(vocabulary.decode(x), words) for x in store.sentences(rows, 1)]
+                    pairs = zip(vocabulary.encode(lines), store.sentences(rows, 0), strict=True)
+                    chunk = Examples.of(list(pairs), 2)
+                    lengths = chunk.lengths[:, 0]
+                    yield chunk.where((lengths > 0) & (lengths <= self._recipe.data.max_length))
+
+        write_store(folder / f"{target}-{pivot}", (target, pivot), len(vocabulary), chunks())
+
+    def _text(self, language: str) -> Text:
+        """An auxiliary's side of its parallel text is monolingual text too."""
+
+        def lines() -> Iterator[str]:
+            corpora = [c for c in self._spec.corpora if language in c.languages]
+            for corpus in corpora:
+                store, side = self._run.store(corpus.name), corpus.languages.index(language)
+                for rows in self._sample(store, self._recipe.bridge.bridge_lines // len(corpora)):
+                    yield from map(self._vocabulary.decode, store.sentences(rows, side))
+
+        if language not in self._texts:
+            self._texts[language] = Text.of(lines())
+        return self._texts[language]
+
+    def _sample(self, store: Store, most: int) -> Iterator[Sequence[int]]:
+        size = min(most, len(store))
+        for start in range(0, size, _CHUNK_LINES):
+            count = min(_CHUNK_LINES, size - start)
+            yield shuffled_rows(start, count, len(store), [self._recipe.data.data_seed]).tolist()
+
+
+def _coverage(entries: Sequence["Entry"], text: Text) -> float:
+    sure = (e.source for e in entries if e.is_mutual and e.score >= _CONFIDENT_SCORE)
+    words = sum(count for token, count in text.counts.items() if is_word(token))
+    return sum(text.counts[token] for token in sure if is_word(token)) / max(words, 1)

@@ -11,7 +11,7 @@ class Kind(enum.StrEnum):
     MONOLINGUAL = "monolingual"
     PARALLEL = "parallel"  # the pivot, then an auxiliary language
     SYNTHETIC = "synthetic"  # a machine translation, then the real text that it came from
-    BRIDGED = "bridged"  # the pivot, then an auxiliary language rewritten into a target
+    BRIDGED = "bridged"  # auxiliary text rewritten into a target, then its real pivot side
 
 
 class Objective(enum.StrEnum):

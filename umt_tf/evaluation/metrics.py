@@ -17,13 +17,18 @@ _INDIC_TOKENIZED = ("gu", "ne", "si")
 logging.getLogger("sacrebleu").setLevel(logging.ERROR)
 
 
+def base_code(language: str) -> str:
+    """`zh` for `ZH-CN`."""
+    return language.lower().replace("-", "_").partition("_")[0]
+
+
 class Scorer:
     """Scores hypotheses against one set of raw references."""
 
     def __init__(self, references: Sequence[str], language: str) -> None:
         if not any(line.strip() for line in references):
             raise UserError("There is no reference text to score against.")
-        self._language = language.lower().replace("-", "_").partition("_")[0]
+        self._language = base_code(language)
         self._is_indic = self._language in _INDIC_TOKENIZED
         self._references = list(references)
         tokenizer = "none" if self._is_indic else "zh" if self._language == "zh" else "13a"

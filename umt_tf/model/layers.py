@@ -5,9 +5,8 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
+from umt_tf.config import NORM_EPSILON
 from umt_tf.model.forward import ForwardPass
-
-NORM_EPSILON = 1e-6
 
 
 class Layer(keras.layers.Layer):

@@ -24,7 +24,11 @@ def algorithm1(corpora: Sequence[Corpus], config: TrainingConfig, phase: int) ->
         if corpus.kind is Kind.MONOLINGUAL:
             yield Update(Objective.MASS, corpus), batch  # 7
         else:
-            both = corpus.kind is not Kind.SYNTHETIC or config.synthetic_directions == "both"
+            both = {
+                Kind.PARALLEL: True,
+                Kind.SYNTHETIC: config.synthetic_directions == "both",
+                Kind.BRIDGED: phase == 0,  # later, synthetic pairs teach the target's real text
+            }[corpus.kind]
             yield Update(Objective.CROSS_ENTROPY, corpus, both_directions=both), batch  # 11
 
 

@@ -1,0 +1,40 @@
+"""umt-export"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from umt_tf.bin.cli import Flags, binary
+from umt_tf.bin.models import ModelOptions
+from umt_tf.config import SearchConfig
+from umt_tf.options import Options, option
+
+
+@dataclass(frozen=True)
+class ExportOptions(Options):
+    """Exporting"""
+
+    required: ClassVar[tuple[str, ...]] = ("format", "output")
+    format: str = option(
+        "bundle",
+        "bundle is for sharing, saved_model for serving, ctranslate2 for use without TensorFlow.",
+        choices=("bundle", "saved_model", "ctranslate2"),
+    )
+    output: str = option("", "A new folder.")
+    quantization: str = option("float32", "For ctranslate2.", choices=("float32", "int8"))
+
+
+@binary(ExportOptions, ModelOptions, SearchConfig)
+def main(flags: Flags) -> None:
+    """Exports a trained model, with a model card. Decoding flags become the export's defaults."""
+    from umt_tf.export.formats import export
+    from umt_tf.inference.stored import open_model
+
+    options, model = ExportOptions.from_flags(flags), ModelOptions.from_flags(flags)
+    stored = open_model(Path(model.model).expanduser(), model.chosen_stage, model.checkpoint)
+    search = {name: flags[name] for name in SearchConfig().as_flags() if name in flags}
+    export(stored, options.format, Path(options.output).expanduser(), options.quantization, search)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Writes a trained model in the forms that are shared and served."""

@@ -1,0 +1,49 @@
+"""Writes an export's folder."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from umt_tf import runtime
+from umt_tf.atomic import write_json, written_aside
+from umt_tf.checkpoints import write_arrays
+from umt_tf.errors import UserError
+from umt_tf.export import card
+from umt_tf.inference.stored import StoredModel
+
+log = logging.getLogger(__name__)
+
+
+def export(
+    stored: StoredModel, format: str, output: Path, quantization: str, search: Mapping[str, Any]
+) -> None:
+    if stored.format not in ("run", "bundle"):
+        raise UserError(
+            f"{stored.path} is a {stored.format} export. Export from a run or a bundle."
+        )
+    if quantization != "float32" and format != "ctranslate2":
+        raise UserError("--quantization is for --format=ctranslate2.")
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise UserError(f"{output} exists already. Give --output a new folder.")
+    settings = dataclasses.replace(stored.recipe.search, **search)
+    stored = dataclasses.replace(stored, recipe=dataclasses.replace(stored.recipe, search=settings))
+    facts = card.gather_facts(stored)
+    with written_aside(output.resolve()) as folder:
+        folder.mkdir()
+        if format == "bundle":
+            write_arrays(folder / "weights.npz", stored.weights())
+        elif format == "ctranslate2":
+            from umt_tf.export.ctranslate2 import write_ctranslate2
+
+            write_ctranslate2(stored, folder, quantization)
+        else:
+            runtime.start()
+            from umt_tf.export.saved_model import write_saved_model
+
+            write_saved_model(stored, folder)
+        stored.describe_in(folder, format)
+        write_json(folder / card.FACTS, facts)
+        (folder / "README.md").write_text(card.render(stored, format, quantization, facts), "utf-8")
+    log.info("Exported %s to %s", stored.checkpoint, output)

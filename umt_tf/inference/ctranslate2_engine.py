@@ -1,0 +1,99 @@
+"""Runs a CTranslate2 export, without TensorFlow."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from umt_tf import machine
+from umt_tf.config import SearchConfig
+from umt_tf.decoding.penalty import length_penalty
+from umt_tf.errors import UserError
+from umt_tf.inference.engine import Hypothesis, Ids
+from umt_tf.inference.stored import StoredModel
+from umt_tf.text.special import EOS
+
+_BATCH_HYPOTHESES = 128
+
+
+def import_ctranslate2() -> Any:
+    try:
+        import ctranslate2
+    except ImportError:
+        raise UserError("This needs CTranslate2: pip install '.[ctranslate2]'.") from None
+    return ctranslate2
+
+
+def token(id: int) -> str:
+    """CTranslate2 wants strings. The vocabulary file beside the export gives them meaning."""
+    return str(id)
+
+
+class CTranslate2Engine:
+    def __init__(self, stored: StoredModel) -> None:
+        self._library = import_ctranslate2()
+        self._folders = [stored.path / "into" / code for code in stored.languages.codes]
+        self._models: dict[int, Any] = {}
+
+    def search(
+        self, sources: Sequence[Ids], language: int, config: SearchConfig
+    ) -> list[list[Hypothesis]]:
+        if config.sampling_temperature:
+            raise UserError("A CTranslate2 export cannot sample repeatably. Use a bundle.")
+        # CTranslate2 has one length limit for a call, and ours is each sentence's own.
+        order = sorted(range(len(sources)), key=lambda row: len(sources[row]))
+        pending = {}
+        for length, group in itertools.groupby(order, lambda row: len(sources[row])):
+            rows = list(group)
+            results = self._model(language).translate_batch(
+                [list(map(token, sources[row])) for row in rows],
+                asynchronous=True,
+                max_batch_size=max(1, _BATCH_HYPOTHESES // config.beam_size),
+                beam_size=config.beam_size,
+                num_hypotheses=config.beam_size,
+                length_penalty=0,  # its penalty is not GNMT's, so the beam is ranked below
+                return_scores=config.beam_size > 1,
+                return_end_token=True,
+                max_input_length=0,
+                min_decoding_length=0,
+                max_decoding_length=config.limit.apply(length + 1) - 1,
+            )
+            pending.update(zip(rows, results, strict=True))
+        return [
+            self._rank(source, pending[row].result(), language, config)
+            for row, source in enumerate(sources)
+        ]
+
+    def score(self, sources: Sequence[Ids], targets: Sequence[Ids], language: int) -> list[float]:
+        sides = ([list(map(token, ids)) for ids in side] for side in (sources, targets))
+        results = self._model(language).score_batch(*sides, max_batch_size=32, max_input_length=0)
+        return [sum(result.log_probs) for result in results]
+
+    def _rank(
+        self, source: Ids, result: Any, language: int, config: SearchConfig
+    ) -> list[Hypothesis]:
+        beam = []
+        for tokens, total in itertools.zip_longest(result.hypotheses, result.scores):
+            ids = [id for id in map(int, tokens) if id != EOS]
+            if total is not None and len(ids) == len(tokens):  # cut off, so its EOS is unscored
+                (total,) = self.score([source], [ids], language)
+            beam.append(Hypothesis(ids, total))
+
+        def rank(found: Hypothesis) -> float:
+            penalty = length_penalty(len(found.ids) + 1, config.length_penalty)
+            return -(found.log_probability or 0.0) / penalty
+
+        return sorted(beam, key=rank)
+
+    def _model(self, language: int) -> Any:
+        if language not in self._models:
+            try:
+                # Workers of one thread each beat one worker with all the threads.
+                self._models[language] = self._library.Translator(
+                    str(self._folders[language]),
+                    inter_threads=machine.cores(),
+                    intra_threads=1,
+                    max_queued_batches=-1,
+                )
+            except RuntimeError as error:
+                raise UserError(f"{self._folders[language]} cannot be opened: {error}") from None
+        return self._models[language]
