@@ -16,7 +16,11 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["umt_tf*"]),
     # umt_tf/demo/flags is a link to flags/demo, so the wheel has the one copy.
-    package_data={"umt_tf": ["py.typed"], "umt_tf.demo": ["flags/*.flags"]},
+    package_data={
+        "umt_tf": ["py.typed"],
+        "umt_tf.download": ["catalog.toml"],
+        "umt_tf.demo": ["flags/*.flags"],
+    },
     install_requires=[
         f"tensorflow{TENSORFLOW}",
         f"tensorflow-text{TENSORFLOW}",
@@ -29,6 +33,7 @@ setup(
         "absl-py>=2.3",
         "babel>=2.16",
         "filelock>=3.16",
+        "mtdata>=0.5,<0.6",
         "numpy>=2.2",
         "py3langid>=0.4",
         "rapidfuzz>=3.10",
@@ -37,6 +42,7 @@ setup(
         "scipy>=1.14",
         "tabulate>=0.9",
         "tqdm>=4.66",
+        "urllib3>=2",
     ],
     extras_require={
         "gpu": [f"tensorflow[and-cuda]{TENSORFLOW}"],

@@ -41,7 +41,8 @@ def plan(job: Job) -> str:
         for p in phases
     ]
     sections = [
-        f"Languages: {', '.join(spec.languages.codes)}. Targets: {', '.join(spec.languages.targets)}.",
+        f"Languages: {', '.join(spec.languages.codes)}\n"
+        f"Targets: {', '.join(spec.languages.targets)}",
         _corpus_table(recipe, phases, sizes),
         tabulate(
             steps, ["phase", "steps", "optimizer", "rate", "batch", ""], disable_numparse=True

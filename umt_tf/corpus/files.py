@@ -3,7 +3,6 @@
 import bz2
 import contextlib
 import fnmatch
-import glob
 import gzip
 import lzma
 import tarfile
@@ -72,11 +71,9 @@ def find_files(pattern: str, data_dir: Path) -> list[TextFile]:
     """The files that `pattern` names, sorted. A file of exactly that name wins over a glob."""
     outer, _, member = pattern.partition(MEMBER_SEPARATOR)
     path = data_dir / Path(outer).expanduser()
-    paths = (
-        [path]
-        if path.exists()
-        else [data_dir / p for p in sorted(glob.glob(outer, root_dir=data_dir))]
-    )
+    root = Path(path.anchor) if Path(outer).expanduser().is_absolute() else data_dir
+    paths = [path] if path.exists() else sorted(root.glob(str(path.relative_to(root))))
+    paths = [found for found in paths if found == path or not found.name.startswith(".")]
     if not paths:
         raise UserError(f"No file matches {path}. Paths are relative to --data_dir.")
     files = []

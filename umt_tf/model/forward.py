@@ -34,7 +34,7 @@ class ForwardPass:
                 matrix = variable.value
                 if variable.ndim > MATRIX_RANK:
                     matrix = tf.gather(matrix, language)
-                self._matrices[id(variable)] = tf.cast(matrix, self.dtype)
+                self._matrices[id(variable)] = tf.cast(tf.convert_to_tensor(matrix), self.dtype)
 
     def matrix(self, variable: keras.Variable) -> tf.Tensor:
         return self._matrices[id(variable)]

@@ -62,13 +62,11 @@ class Cluster:
 
 def _resolver() -> tf.distribute.cluster_resolver.ClusterResolver:
     resolvers = tf.distribute.cluster_resolver
-    if json.loads(os.environ.get("TF_CONFIG") or "{}"):
-        return resolvers.TFConfigClusterResolver()
-    # One task on each host, which takes all the GPUs that Slurm shows it.
-    gpus = len(tf.config.get_visible_devices("GPU"))
-    return resolvers.SlurmClusterResolver(
-        port_base=int(os.environ.get("UMT_PORT", "8888")),
-        gpus_per_node=gpus,
-        gpus_per_task=gpus,
-        auto_set_gpu=False,
-    )
+    if not json.loads(os.environ.get("TF_CONFIG") or "{}"):
+        # Slurm only names the hosts. Each task takes all the GPUs that it can see.
+        port = int(os.environ.get("UMT_PORT", "8888"))
+        slurm = resolvers.SlurmClusterResolver(None, port, 1, 1, auto_set_gpu=False)
+        cluster = slurm.cluster_spec().as_dict()
+        task = {"type": slurm.task_type, "index": slurm.task_id}
+        os.environ["TF_CONFIG"] = json.dumps({"cluster": cluster, "task": task})
+    return resolvers.TFConfigClusterResolver()

@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# One step of launch/paper.sh.
+UMT_STEP=prepare exec "$(dirname "$0")/paper.sh" "$@"

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what the checks need, then runs ruff, mypy and the tests. Arguments go to pytest.
+set -euo pipefail
+source "$(dirname "$0")/environment.sh" test,ctranslate2,notebooks
+cd "$root"
+ruff check .
+ruff format --check .
+mypy
+pytest --numprocesses=2 --dist=loadfile "$@"

@@ -1,0 +1,64 @@
+"""One update of each objective. As a script, it is a worker that saves what it got."""
+
+import sys
+
+from umt_tf import runtime
+
+runtime.start()
+
+import keras  # noqa: E402
+import numpy as np  # noqa: E402
+import tensorflow as tf  # noqa: E402
+from tiny import VOCAB_SIZE, make_model, random_rows  # noqa: E402
+
+from umt_tf.config import MachineConfig, TrainingConfig  # noqa: E402
+from umt_tf.data.masking import mass_example, translation_example  # noqa: E402
+from umt_tf.data.pipeline import NO_LANGUAGE, Batch  # noqa: E402
+from umt_tf.training.distribution import Cluster  # noqa: E402
+from umt_tf.training.learner import Learner  # noqa: E402
+from umt_tf.training.objectives import Objectives  # noqa: E402
+
+CONFIG = TrainingConfig(dropout=0.0)
+SEED = np.array([1, 2])  # not a tensor: workers must meet before TensorFlow runs anything
+
+
+def make_batch(terms, languages, via=NO_LANGUAGE):
+    examples = tf.nest.map_structure(lambda *rows: tf.stack(rows), *terms)
+    return Batch(examples, tf.constant(languages), tf.constant(via), tf.constant(SEED))
+
+
+def batches():
+    """Seven rows make uneven shares for two replicas, and one row leaves a share empty."""
+    for rows in (7, 1):
+        x, y = (tf.constant(side) for side in random_rows(2 * rows, rows).reshape(2, rows, -1))
+        pair, back = translation_example(x, y), translation_example(y, x)
+        yield f"mass{rows}", make_batch([mass_example(x, CONFIG, VOCAB_SIZE, SEED)], [2])
+        yield f"cross_entropy{rows}", make_batch([pair, back], [1, 0])
+        yield f"back_translation{rows}", make_batch([translation_example(x, x)], [2], via=0)
+        yield f"cross_translation{rows}", make_batch([pair], [0], via=2)
+
+
+def make_learner(cluster, precision="float32", tokens=10_000, lanes=1, optimizer=None, decay=0.0):
+    """By default with plain SGD, whose update is the gradient itself."""
+    with cluster.strategy.scope():
+        model = make_model(decoder_layers=1)
+        optimizer = optimizer() if optimizer else keras.optimizers.SGD()
+    objectives = Objectives(model, CONFIG, precision, tokens, lanes, generates=True)
+    return Learner(objectives, optimizer, decay, cluster.strategy)
+
+
+def update_of(learner, batch, loss_scale=1.0):
+    """The loss, followed by every weight's change. The weights are put back."""
+    before = learner.model.arrays()
+    outcome = learner.step(batch, 1.0, loss_scale)
+    changes = [(after - before[name]).ravel() for name, after in learner.model.arrays().items()]
+    learner.model.assign(before)
+    return np.concatenate([[outcome.loss], *changes])
+
+
+def all_updates(learner, loss_scale=1.0):
+    return {name: update_of(learner, batch, loss_scale) for name, batch in batches()}
+
+
+if __name__ == "__main__":
+    np.savez(sys.argv[1], **all_updates(make_learner(Cluster(MachineConfig()))))

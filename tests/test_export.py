@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import tensorflow as tf
+from tiny import call
+
+from umt_tf import Translator
+
+
+@pytest.fixture(scope="module")
+def translator(trained_run):
+    return Translator.load(trained_run)
+
+
+@pytest.fixture(scope="module")
+def lines(corpus):
+    clean = (corpus / "test/en-es.es").read_text().splitlines()[:12]
+    return [*clean, "", "\ufeffEl\xa0me\u0301dico\tcome\x00una  pe\xadra. <mask>"]
+
+
+def export(model, format, output, *flags):
+    assert (
+        call("export", f"--model={model}", f"--format={format}", f"--output={output}", *flags)
+        is None
+    )
+    return output
+
+
+def python(program, *arguments):
+    done = subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_bundle_is_the_model_with_a_card_and_no_data(trained_run, translator, lines, tmp_path):
+    bundle = export(trained_run, "bundle", tmp_path / "bundle")
+    assert Translator.load(bundle).translate(lines, "es", "en") == translator.translate(
+        lines, "es", "en"
+    )
+    names = {"README.md", "card.json", "model.json", "vocabulary.model", "weights.npz"}
+    assert {path.name for path in bundle.iterdir()} == names
+    assert "train/" not in (bundle / "model.json").read_text()
+    card = (bundle / "README.md").read_text()
+    score = json.loads((trained_run / "results.json").read_text())["scores"][-1]["bleu"]
+    assert all(fact in card for fact in ("1,500", f"{score:.1f}", "tok:13a", "en, es, pt"))
+    assert "exists already" in call(
+        "export", f"--model={bundle}", "--format=bundle", f"--output={bundle}"
+    )
+    average = export(trained_run, "bundle", tmp_path / "average", "--checkpoint=average")
+    assert "have not been scored" in (average / "README.md").read_text()
+
+
+def test_a_saved_model_translates_raw_text_without_our_code(
+    trained_run, translator, lines, tmp_path
+):
+    program = """
+import json, sys
+import tensorflow as tf, tensorflow_text
+model = tf.saved_model.load(sys.argv[1])
+def translate(lines, source="es"):
+    inputs = {"text": lines, "source": source, "target": "en"}
+    inputs = {name: tf.constant(value, tf.string) for name, value in inputs.items()}
+    try:
+        output = model.signatures["serving_default"](**inputs)
+    except tf.errors.InvalidArgumentError as error:
+        return error.message
+    return [line.decode() for line in output["text"].numpy()]
+cases = [(json.loads(sys.argv[2]),), ([],), (["a " * 99],), (["a"], "fr")]
+print(json.dumps([translate(*case) for case in cases]))
+assert "umt_tf" not in sys.modules
+"""
+    model = export(trained_run, "saved_model", tmp_path / "model")
+    output, nothing, too_long, unknown = python(program, model, json.dumps(lines))
+    assert output == translator.translate(lines, "es", "en") and nothing == []
+    assert "more than 40 pieces" in too_long and "This model has: en, es, pt" in unknown
+
+
+def test_the_paper_profile_exports_no_signature_for_raw_text(run_copy, tmp_path):
+    description = run_copy / "run.json"
+    description.write_text(description.read_text().replace('"safe"', '"paper"'))
+    model = export(run_copy, "saved_model", tmp_path / "model", "--beam_size=1")
+    assert list(tf.saved_model.load(model).signatures) == ["translate_normalized"]
+
+
+@pytest.mark.parametrize(("source", "target"), [("es", "en"), ("en", "pt")])
+def test_ctranslate2_has_our_log_probabilities(
+    trained_run, translator, lines, tmp_path, source, target
+):
+    converted = Translator.load(export(trained_run, "ctranslate2", tmp_path / "model"))
+    greedy = translator.translate(lines, source, target, beam_size=1)
+    assert converted.translate(lines, source, target, beam_size=1) == greedy
+    pairs = (lines[:12], greedy[:12][::-1], source, target)
+    assert converted.score(*pairs) == pytest.approx(translator.score(*pairs), abs=1e-3)
+    best = converted.n_best(lines[:1], source, target)[0][0]
+    (score,) = translator.score(lines[:1], [best.text], source, target)
+    assert best.log_probability == pytest.approx(score, abs=1e-3)
+
+
+def test_int8_translates_alike_and_without_tensorflow(trained_run, translator, lines, tmp_path):
+    program = """
+import json, sys, umt_tf
+translator = umt_tf.Translator.load(sys.argv[1])
+print(json.dumps(translator.translate(json.loads(sys.argv[2]), "es", "en")))
+assert "tensorflow" not in sys.modules
+"""
+    model = export(trained_run, "ctranslate2", tmp_path / "model", "--quantization=int8")
+    pairs = zip(
+        python(program, model, json.dumps(lines)),
+        translator.translate(lines, "es", "en"),
+        strict=True,
+    )
+    assert sum(ours == theirs for ours, theirs in pairs) >= 10

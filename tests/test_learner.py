@@ -1,0 +1,167 @@
+import sys
+
+import keras
+import numpy as np
+import one_update
+import pytest
+import tensorflow as tf
+from hosts import run_two_workers
+from hypothesis import given
+from hypothesis import strategies as st
+from one_update import CONFIG, all_updates, batches, make_batch, make_learner, update_of
+from tiny import assert_same_arrays, random_rows
+
+from umt_tf import runtime
+from umt_tf.checkpoints import TrainingState
+from umt_tf.config import MachineConfig
+from umt_tf.data.masking import translation_example
+from umt_tf.data.pipeline import NO_LANGUAGE
+from umt_tf.decoding.decoder import Decoder, output_limits
+from umt_tf.errors import UserError
+from umt_tf.hosts import worker_count
+from umt_tf.training import loss_scale
+from umt_tf.training.distribution import Cluster
+from umt_tf.training.objectives import micro_batch_bounds
+from umt_tf.training.optimizers import EPSILON, FusedAdam, Muon
+
+
+@pytest.fixture(scope="module")
+def learner():
+    return make_learner(Cluster(MachineConfig()))
+
+
+@pytest.fixture(scope="module")
+def large_batch(learner):
+    return all_updates(learner)
+
+
+def test_all_objectives_lengths_and_languages_share_one_trace(learner, large_batch):
+    assert all(np.abs(update[1:]).max() > 1e-3 for update in large_batch.values())
+    assert learner.graph.experimental_get_tracing_count() == 1
+
+
+def test_accumulation_gives_the_update_of_one_large_batch(large_batch):
+    learner = make_learner(Cluster(MachineConfig()), tokens=20, lanes=2)
+    assert_same_arrays(all_updates(learner), large_batch, 1e-5)
+
+
+def test_two_devices_give_the_update_of_one_large_batch(large_batch):
+    cluster = Cluster(MachineConfig(cpu_devices=2))
+    assert cluster.strategy.num_replicas_in_sync == 2
+    assert_same_arrays(all_updates(make_learner(cluster)), large_batch, 1e-5)
+
+
+def test_two_worker_processes_give_the_update_of_one_large_batch(large_batch, tmp_path):
+    run_two_workers(lambda index: [sys.executable, one_update.__file__, tmp_path / f"{index}.npz"])
+    for index in range(2):
+        assert_same_arrays(dict(np.load(tmp_path / f"{index}.npz")), large_batch, 1e-5)
+
+
+def test_float16_matches_float32_and_an_overflow_changes_nothing(large_batch):
+    learner = make_learner(Cluster(MachineConfig(cpu_devices=2)), "float16")
+    for name, update in all_updates(learner, loss_scale=1024.0).items():
+        exact = large_batch[name]
+        assert np.linalg.norm(update[1:] - exact[1:]) < 0.02 * np.linalg.norm(exact[1:]), name
+    before = learner.model.arrays()
+    assert not learner.step(next(batches())[1], 1.0, loss_scale=2.0**30).was_applied
+    assert_same_arrays(learner.model.arrays(), before)
+
+
+@pytest.mark.parametrize("name", ["back_translation7", "cross_translation7"])
+def test_generated_text_is_a_constant_source(learner, large_batch, name):
+    """The update is that of cross-entropy on the greedy translation: none flows through it."""
+    batch = dict(batches())[name]
+    source = batch.examples.source[0]
+    limits = output_limits(source, CONFIG.generation_limit)
+    generated = Decoder(learner.model, batch.via, "float32").greedy(source, limits)
+    fixed = batch._replace(examples=batch.examples._replace(source=generated[None]))
+    update = update_of(learner, fixed._replace(via=tf.constant(NO_LANGUAGE)))
+    np.testing.assert_allclose(update, large_batch[name], atol=1e-6)
+
+
+def test_a_parallel_update_is_the_sum_of_both_directions(learner, large_batch):
+    batch = dict(batches())["cross_entropy7"]
+    terms = (tf.nest.map_structure(lambda x, t=term: x[t], batch.examples) for term in range(2))
+    updates = [update_of(learner, make_batch([t], [k])) for t, k in zip(terms, [1, 0], strict=True)]
+    np.testing.assert_allclose(sum(updates), large_batch["cross_entropy7"], atol=1e-5)
+
+
+@pytest.mark.parametrize("adamax", [False, True])
+def test_fused_optimizers_equal_keras_with_decoupled_decay(learner, adamax):
+    cluster = Cluster(MachineConfig(cpu_devices=2))
+    fused = make_learner(cluster, optimizer=lambda: FusedAdam(0.9, 0.999, adamax), decay=0.2)
+    kind = keras.optimizers.Adamax if adamax else keras.optimizers.Adam
+    reference = kind(0.01, epsilon=EPSILON, weight_decay=0.2)
+    reference.exclude_from_weight_decay(var_names=["gain"])
+    weights = [
+        keras.Variable(v.numpy(), name=v.name) for v in fused.model.named_variables().values()
+    ]
+    start, cuts = learner.model.arrays(), np.cumsum([w.numpy().size for w in weights])[:-1]
+    for _, batch in list(batches())[:2]:
+        learner.model.assign(fused.model.arrays())
+        gradients = np.split(-update_of(learner, batch)[1:].astype("float32"), cuts)
+        reference.apply(
+            [tf.reshape(g, w.shape) for g, w in zip(gradients, weights, strict=True)], weights
+        )
+        fused.step(batch, 0.01)
+    learner.model.assign(start)
+    for ours, theirs in zip(fused.model.arrays().values(), weights, strict=True):
+        assert np.quantile(np.abs(ours - theirs.numpy()), 0.9) < 1e-5
+
+
+@pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
+def test_muon_orthogonalises_as_keras_does(shape):
+    x = tf.random.stateless_normal(shape, [1, 2])
+    expected = keras.optimizers.Muon().zeropower_via_newtonschulz5(x, 5)
+    ours = Muon(CONFIG, "float32").zeropower_via_newtonschulz5(x, 5)
+    np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+@given(st.integers(1, 40), st.integers(1, 300), st.integers(1, 4))
+def test_micro_batches_cover_every_row_once_and_keep_to_their_size(rows, most, lanes):
+    ids = random_rows(rows, rows)
+    example = translation_example(tf.constant(ids), tf.constant(ids))
+    bounds = micro_batch_bounds(make_batch([example], [0]).examples, most, lanes).numpy()
+    assert bounds[0] == 0 and bounds[-1] == rows and (np.diff(bounds) > 0).all()
+    one_row = 2 * ids.shape[1]
+    assert all(2 * np.count_nonzero(part) <= most + one_row for part in np.split(ids, bounds))
+
+
+def test_the_loss_scale_halves_doubles_and_gives_up():
+    state = TrainingState()
+    loss_scale.use_precision(state, "float16")
+    loss_scale.record_step(state, False, "float16")
+    assert (state.loss_scale, state.skipped) == (2**14, 1)
+    for _ in range(loss_scale.STEPS_BEFORE_DOUBLING):
+        loss_scale.record_step(state, True, "float16")
+    assert state.loss_scale == 2**15
+    with pytest.raises(UserError, match="no finite gradient"):
+        for _ in range(loss_scale.MOST_SKIPS_IN_A_ROW):
+            loss_scale.record_step(state, False, "float16")
+
+
+def test_running_out_of_memory_names_the_flag(learner, monkeypatch):
+    def exhaust(*_):
+        raise tf.errors.ResourceExhaustedError(None, None, "OOM")
+
+    monkeypatch.setattr(learner, "graph", exhaust)
+    with pytest.raises(UserError, match="--micro_batch_tokens"):
+        learner.step(None, 1.0)
+
+
+def test_each_gpu_gets_its_fastest_safe_precision():
+    chosen = [runtime.gpu_precision(capability) for capability in [(6, 1), (7, 0), (9, 0)]]
+    assert chosen == ["float32", "float16", "bfloat16"]
+
+
+def test_slurm_describes_the_cluster(monkeypatch):
+    from umt_tf.training.distribution import _resolver
+
+    variables = {"STEP_NUM_TASKS": "2", "PROCID": "1", "STEP_NODELIST": "n[1-2]"}
+    for name, value in (variables | {"STEP_TASKS_PER_NODE": "1(x2)"}).items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    monkeypatch.setenv("TF_CONFIG", "")
+    assert worker_count() == 2
+    resolver = _resolver()
+    assert resolver.cluster_spec().as_dict() == {"worker": ["n1:8888", "n2:8888"]}
+    assert (resolver.task_type, resolver.task_id) == ("worker", 1)

@@ -1,0 +1,126 @@
+import itertools
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from umt_tf.config import DataConfig
+from umt_tf.demo.grammar import sentences
+from umt_tf.errors import UserError
+from umt_tf.text.normalization import Normalizer
+from umt_tf.text.rules import safe_rules
+from umt_tf.text.sentences import join, split_to_fit
+from umt_tf.text.special import EOS, FIRST_BYTE, MASK
+from umt_tf.text.vocabulary import Vocabulary
+
+LINES = [line for meaning in itertools.islice(sentences(0), 300) for line in meaning.values()]
+RULES = safe_rules().serialized_model_proto()
+safe = Normalizer(DataConfig(), RULES)
+paper = Normalizer(DataConfig(normalization="paper"), RULES)
+
+
+@pytest.fixture(scope="module")
+def vocabulary():
+    return Vocabulary.train(LINES, DataConfig(vocab_size=400))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ප්\u200dරශ්නය කුමක්ද",
+        "బస్\u200cలో వచ్చాను",
+        "ठेगाना: पोखरा | ९:४५",
+        "«Иә» – деді ол, „ja“ ‘so’ “yes”",
+        "5² m³ ½ №3 ３．５％ ﬁ",
+        "Işıl İzmir'de ılık süt içti",
+        "مَاذَا؟",
+    ],
+)
+def test_safe_keeps_what_a_text_says(text):
+    assert safe(text, "xx") == text
+
+
+@pytest.mark.parametrize(
+    ("raw", "clean"),
+    [
+        (" a\tb\x00c\x85d\u2028e\rf\u2581g  ", "a b c d e f g"),
+        ("\ufeffwater\xadproof\u200b\u200f", "waterproof"),
+        ("7\xa0200", "7 200"),
+        (
+            "Üsküdar’ın 2020’de the dogs’ bowl l’e\u0301te\u0301",
+            "Üsküdar'ın 2020'de the dogs' bowl l'été",
+        ),
+        ("Vie\u0302\u0323t \u095e", "Việt \u092b\u093c"),
+    ],
+)
+def test_safe_evens_out_spaces_accents_and_apostrophes(raw, clean):
+    assert safe(raw, "xx") == clean
+
+
+@given(st.text(st.characters(categories=["L"], max_codepoint=0xD7A3)))
+def test_decomposed_text_equals_composed_text(text):
+    decomposed = unicodedata.normalize("NFD", " ".join(text))
+    assert safe(decomposed, "xx") == unicodedata.normalize("NFC", decomposed)
+
+
+def test_the_paper_profile_applies_moses_and_indic_nlp_without_splitting_words():
+    assert paper("“Üsküdar’ın” – evet…", "tr") == '"Üsküdar\'ın" - evet...'
+    assert paper("ප්\u200dරශ්නය කුමක්ද", "si") == "ප්රශ්නය කුමක්ද"
+    assert paper("क्\u200dष", "hi") == "क्\u200dष"
+    assert paper("ठेगाना: यहाँ |", "ne") == "ठेगानाः यहाँ ।"
+    assert paper("left\tright", "qqq") == "left right"
+
+
+def test_devanagari_is_what_the_model_sees_and_never_what_users_see():
+    normalize = Normalizer(DataConfig(devanagari=("gu", "ta")), RULES)
+    assert normalize("પાણી ૧૨ OK।", "gu") == "पाणी १२ OK।"
+    for language, text in [("gu", "પાણી ૧૨ OK।"), ("ta", "தண்ணீர் வேண்டும்"), ("hi", "पानी")]:
+        assert normalize.restore(normalize(text, language), language) == text
+
+
+@given(st.text())
+def test_any_text_survives_the_vocabulary_and_never_becomes_a_special_id(vocabulary, text):
+    clean = safe(safe(text.replace("\ufffd", "") + " <mask> </s> <unk> <0x0A>", "xx"), "xx")
+    (ids,) = vocabulary.encode([clean])
+    assert min(ids) >= FIRST_BYTE
+    assert vocabulary.decode(ids) == clean
+
+
+@given(st.lists(st.integers(0, 399)))
+def test_any_ids_decode_to_one_clean_line(vocabulary, ids):
+    separators = [FIRST_BYTE + byte for byte in "a\n\u2028\x85b".encode()]
+    text = vocabulary.decode([*ids, *separators, FIRST_BYTE + 0xE0, MASK, EOS])
+    assert len(text.splitlines()) == 1 and "\ufffd" not in text and text.endswith("ab")
+
+
+def test_a_vocabulary_size_that_cannot_work_says_what_can():
+    with pytest.raises(UserError, match=r"The most is \d+"):
+        Vocabulary.train(LINES, DataConfig(vocab_size=50_000))
+    with pytest.raises(UserError, match=r"The least is \d+"):
+        Vocabulary.train(LINES, DataConfig(vocab_size=300))
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["It is 3.5 m, i.e. long.", '"Why?"', "No."],
+        ["पानी छ।", "घर छ।"],
+        ["هل جاء؟", "نعم."],
+        ["下雨了。", "“真的？”", "是。"],
+    ],
+)
+def test_sentences_end_at_each_scripts_stops(parts):
+    assert split_to_fit(" ".join(parts), lambda _: True) == parts
+
+
+def test_chinese_is_split_and_joined_without_spaces():
+    assert split_to_fit("下雨了。回家吧！好", lambda _: True) == ["下雨了。", "回家吧！", "好"]
+    assert join(["下雨了。", "好", "", "Yes.", "No."]) == "下雨了。好 Yes. No."
+
+
+@given(st.text("ab ,.\u0301好。", min_size=1), st.integers(1, 9))
+def test_splitting_loses_nothing_and_every_part_fits(text, most):
+    parts = split_to_fit(text, lambda part: len(part) <= most)
+    assert "".join(parts).replace(" ", "") == text.replace(" ", "")
+    assert all(len(part) <= most for part in parts)

@@ -1,0 +1,1 @@
+"""Fetches the public corpora that the recipes name."""
