@@ -47,9 +47,7 @@ class OpenNMT:
         def step(features: Any, labels: Any) -> Any:
             self.model.set_jit_compile(variant == "xla")
             loss, gradients = self.model.compute_gradients(features, labels, self.optimizer)
-            self.optimizer.apply_gradients(
-                zip(gradients, self.model.trainable_weights, strict=True)
-            )
+            self.optimizer.apply_gradients(zip(gradients, self.model.trainable_weights))  # noqa: B905
             return loss
 
         graph = self.graphs.setdefault(variant, tf.function(step, [_FEATURES, _LABELS]))

@@ -1,16 +1,16 @@
 """Induces a word list between two related languages from monolingual text alone.
 
 Words spelt alike seed a rotation between the languages' vectors. Words that are each other's best
-match then refine it, a few times over.
+match then refine it, a few times over, and the commonest words are shared out by their counts.
 """
 
-import math
 import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
 
+from umt_tf.bridge.transport import transport
 from umt_tf.bridge.vectors import DIMENSIONS, word_vectors
 from umt_tf.bridge.words import Text, is_word
 
@@ -18,12 +18,12 @@ _FEWEST_OCCURRENCES = 2
 _FEWEST_SEEDS = 20
 _ROUNDS = 6
 _ANCHOR_WORDS = 4000  # the commonest words, whose vectors are good enough to align by
-_ALWAYS_REPLACED = 1000  # a rarer word without a good match is better left as it is
+_COMMON_WORDS = 1500  # a rarer word without a good match is better left as it is
 _NEIGHBOURS = 10  # CSLS's
 _BLOCK = 2000
 # Spelling counts for more the rarer a word is: common words have good vectors, and are irregular.
-_SPELLING_WEIGHT = 0.12  # for each unit of log rank
-_FIRST_RANK_WITH_SPELLING = 3.5
+_SPELLING_WEIGHT = 0.1  # for each unit of log rank
+_LEAST_SPELLING_WEIGHT = 0.45
 _RANK_WEIGHT = 0.1
 _FOREIGN_SIGN = 20  # times rarer in the target, as the Spanish opening question mark is
 
@@ -54,12 +54,21 @@ def induce(source: Text, target: Text, most_words: int) -> list[Entry]:
         best, _, mutual = matcher.match(x[:_ANCHOR_WORDS], y[:_ANCHOR_WORDS])
         pairs = np.stack([np.flatnonzero(mutual), best[mutual]], axis=1)
 
-    matches = zip(sources, *(values.tolist() for values in matcher.match(x, y)), strict=True)
+    best, scores, mutual = matcher.match(x, y)
+    counts = (
+        np.array([text.counts[token] for token in tokens[:_ANCHOR_WORDS]], np.float32)
+        for text, tokens in ((source, sources), (target, targets))
+    )
+    shared_out = transport(matcher.anchor_similarity(x, y), *counts)
+    common = np.flatnonzero(best[:_COMMON_WORDS] < _ANCHOR_WORDS)
+    best[common] = shared_out[common]
+
+    matches = zip(sources, best.tolist(), scores.tolist(), mutual.tolist(), strict=True)
     words = [
         Entry(token, target.spellings.get(targets[best], targets[best]), score, mutual)
         for rank, (token, best, score, mutual) in enumerate(matches)
         if is_word(token) and is_word(targets[best]) and not token.isdigit()
-        if mutual or score > 0 or rank < _ALWAYS_REPLACED
+        if mutual or score > 0 or rank < _COMMON_WORDS
     ]
     return _foreign_signs(sources, source, target) + words
 
@@ -89,11 +98,15 @@ class _Matcher:
             best_of_column = np.maximum(best_of_column, csls.max(axis=0))
         return best, scores, scores >= best_of_column[best]
 
+    def anchor_similarity(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        rows = slice(0, min(len(x), _ANCHOR_WORDS))
+        return self._similarity(x, y[:_ANCHOR_WORDS], rows)
+
     def _similarity(self, x: np.ndarray, y: np.ndarray, rows: slice) -> np.ndarray:
         # Squared, because any two words share some letters.
         spelling = np.square(self._spelling[rows, : len(y)] * np.float32(0.01))
         gaps = np.abs(self._ranks[rows, None] - self._ranks[: len(y)])
-        weights = _SPELLING_WEIGHT * (self._ranks[rows, None] - math.log(_FIRST_RANK_WITH_SPELLING))
+        weights = np.maximum(_SPELLING_WEIGHT * self._ranks[rows, None], _LEAST_SPELLING_WEIGHT)
         return x[rows] @ y.T + weights * spelling - _RANK_WEIGHT * gaps
 
 

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import svds
 
 from umt_tf.bridge.words import Text
 
-DIMENSIONS = 200
+DIMENSIONS = 100
 _CONTEXT_TOKENS = 4000
 _OFFSETS = (-2, -1, 1, 2)  # each has its own columns: related languages share word order
 _CONTEXT_SMOOTHING = 0.75

@@ -18,6 +18,8 @@ class FusedAdam(keras.optimizers.Optimizer):
         self.beta1, self.beta2, self.adamax = beta1, beta2, adamax
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
+        if self.built:
+            return
         super().build(variables)
         self.moments = self.add_optimizer_variables(variables, ["first", "second"])
 
