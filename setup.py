@@ -19,6 +19,7 @@ setup(
     package_data={
         "umt_tf": ["py.typed"],
         "umt_tf.download": ["catalog.toml"],
+        "umt_tf.reporting": ["paper.toml"],
         "umt_tf.demo": ["flags/*.flags"],
     },
     install_requires=[
@@ -49,7 +50,7 @@ setup(
         # cuDNN 9.11 dropped the V100.
         "v100": [f"tensorflow[and-cuda]{TENSORFLOW}", "nvidia-cudnn-cu12<9.11"],
         "ctranslate2": ["ctranslate2>=4.9,<5"],
-        "notebooks": ["jupyterlab", "nbconvert", "ipykernel", "matplotlib", "pandas"],
+        "notebooks": ["jupyterlab", "nbconvert", "ipykernel", "matplotlib"],
         "test": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"],
     },
     entry_points={

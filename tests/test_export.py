@@ -7,6 +7,8 @@ import tensorflow as tf
 from tiny import call
 
 from umt_tf import Translator
+from umt_tf.inference.stored import open_model
+from umt_tf.sizes import parameter_count
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +100,20 @@ def test_ctranslate2_has_our_log_probabilities(
     best = converted.n_best(lines[:1], source, target)[0][0]
     (score,) = translator.score(lines[:1], [best.text], source, target)
     assert best.log_probability == pytest.approx(score, abs=1e-3)
+
+
+def test_the_models_other_forms_train_and_export_too(trained_run, lines, tmp_path):
+    other = ["--norm=post", "--positions=learned", "--notie_embeddings", "--language_outputs=none"]
+    run = [f"--run_dir={tmp_path}/run", f"--init_from={trained_run}/data", "--stage1_steps=20"]
+    assert call("stage1", *run, *other, "--stage1_optimizer=muon") is None
+    stored = open_model(tmp_path / "run")
+    assert sum(array.size for array in stored.weights().values()) == parameter_count(
+        stored.recipe, 3
+    )
+    ours = Translator.load(tmp_path / "run")
+    converted = Translator.load(export(tmp_path / "run", "ctranslate2", tmp_path / "model"))
+    pairs = (lines[:4], lines[4:8], "es", "pt")
+    assert converted.score(*pairs) == pytest.approx(ours.score(*pairs), abs=1e-3)
 
 
 def test_int8_translates_alike_and_without_tensorflow(trained_run, translator, lines, tmp_path):

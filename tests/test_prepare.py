@@ -116,6 +116,14 @@ def test_a_failure_leaves_no_data_and_the_mended_files_then_work(data):
     assert report(data)["en-es"]["kept"] == 1501
 
 
+def test_a_flag_taken_out_of_a_recipe_is_forgotten(data):
+    assert "No file matches" in run_prepare(data, "--test_one_way=es-pt:typo", "--cap=pt:5")
+    assert run_prepare(data, "--stage3_real_cross_entropy") is None
+    assert report(data)["pt"]["kept"] == 1500
+    assert run_prepare(data) is None
+    assert not RunFolder(data.parent / "run").recipe().stage3.real_cross_entropy
+
+
 def test_a_bad_test_file_stops_everything(data):
     append(data / "test/en-es.en", b"\xff")
     append(data / "test/en-es.es", b"x")

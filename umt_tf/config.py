@@ -126,6 +126,9 @@ class ModelConfig(Options):
         "Which decoder attentions have an output projection for each language.",
         choices=("all", "cross", "none"),
     )
+    norm: str = option("pre", "Layer norm before or after each sublayer.", choices=("pre", "post"))
+    positions: str = option("sinusoidal", "Position embeddings.", choices=("sinusoidal", "learned"))
+    tie_embeddings: bool = option(True, "One table of pieces for encoder, decoder and output.")
 
     def check(self) -> None:
         if self.width % self.heads or self.width % 2:

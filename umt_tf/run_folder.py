@@ -67,21 +67,28 @@ class RunFolder:
         return Recipe.from_flags(self.description()["flags"])
 
     def resolve(self, flags: Mapping[str, Any], parts: Sequence[str] = PARTS) -> Recipe:
-        """The stored recipe with `flags` laid over it, unless they contradict one of `parts`."""
+        """The stored recipe with `flags` laid over it, unless they contradict one of `parts`.
+
+        Flags that name the corpora are a whole recipe. They inherit only what is already fixed,
+        so that a line deleted from a flag file is gone.
+        """
         if not self.exists():
             return Recipe.from_flags(flags)
         stored = self.recipe()
-        recipe = Recipe.from_flags(stored.as_flags() | dict(flags))
         existing = [part for part in parts if (self.path / part).exists()]
-        for section, fixing in _FIXED_BY.items():
-            if part := next((part for part in fixing if part in existing), None):
-                for flag, value in getattr(recipe, section).as_flags().items():
-                    if value != (old := stored.as_flags()[flag]):
-                        raise UserError(
-                            f"--{flag}={_spell(value)} contradicts {self.path / part}, which was "
-                            f"made with --{flag}={_spell(old)}. Use another --run_dir; "
-                            "--init_from can share the stages before."
-                        )
+        fixed = {s: part for s, fixing in _FIXED_BY.items() for part in fixing if part in existing}
+        inherited = {} if "mono" in flags else stored.as_flags()
+        for section in fixed:
+            inherited |= getattr(stored, section).as_flags()
+        recipe = Recipe.from_flags(inherited | dict(flags))
+        for section, part in fixed.items():
+            for flag, value in getattr(recipe, section).as_flags().items():
+                if value != (old := stored.as_flags()[flag]):
+                    raise UserError(
+                        f"--{flag}={_spell(value)} contradicts {self.path / part}, which was "
+                        f"made with --{flag}={_spell(old)}. Use another --run_dir; "
+                        "--init_from can share the stages before."
+                    )
         return recipe
 
     def record(self, recipe: Recipe, experiment: str | None = None) -> None:

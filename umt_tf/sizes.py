@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from umt_tf.config import MachineConfig, Recipe
+from umt_tf.config import MAX_POSITIONS, MachineConfig, Recipe
 
 _FLOAT32 = 4
 _TYPICAL_PIECES = 30  # in a sentence
@@ -14,8 +14,10 @@ def parameter_count(recipe: Recipe, languages: int) -> int:
     feed_forward = 2 * width * model.feed_forward + width
     own_outputs = {"all": 2, "cross": 1, "none": 0}[model.language_outputs]
     decoder_block = 2 * attention + feed_forward + own_outputs * (languages - 1) * width**2
+    vectors = recipe.data.vocab_size * (1 if model.tie_embeddings else 3) + languages
+    vectors += MAX_POSITIONS * (model.positions == "learned") + 2 * (model.norm == "pre")
     return (
-        (recipe.data.vocab_size + languages + 2) * width
+        vectors * width
         + model.encoder_layers * (attention + feed_forward)
         + model.decoder_layers * decoder_block
     )

@@ -53,10 +53,10 @@ class Trainer:
     def train(self, phase: Phase) -> None:
         if phase.stage == "stage2":
             self._make_synthetic_data(phase)
-        loop = self._build_loop(phase)
+        loop = self.loop(phase)
         state = loop.restore()
         if state is None:
-            self._load_starting_weights(phase)
+            self.load_starting_weights(phase)
             state = TrainingState()
         summaries = self._open_summaries(phase, state) if self._cluster.is_chief else None
         try:
@@ -66,7 +66,7 @@ class Trainer:
                 summaries.close()
 
     def backtranslate(self, phase: Phase, shard: int, shards: int) -> None:
-        self._load_starting_weights(phase)
+        self.load_starting_weights(phase)
         self._curriculum.synthetic_data(phase).generate(self._translator, shard, shards)
 
     def _make_synthetic_data(self, phase: Phase) -> None:
@@ -79,7 +79,7 @@ class Trainer:
                 synthetic.finish(self._translator, self._identifier, self._model.vocab_size)
             self._cluster.wait_for_all()
 
-    def _load_starting_weights(self, phase: Phase) -> None:
+    def load_starting_weights(self, phase: Phase) -> None:
         """Each phase starts from the last weights of the one before."""
         if phase.number == 0:
             self._model.initialize(self._recipe.training.seed)
@@ -87,7 +87,7 @@ class Trainer:
             before = self._phases[phase.number - 1].checkpoints
             self._model.assign(read_arrays(before.weights_file(before.latest_state().step)))
 
-    def _build_loop(self, phase: Phase) -> TrainingLoop:
+    def loop(self, phase: Phase) -> TrainingLoop:
         training, strategy = self._recipe.training, self._cluster.strategy
         schedule, batching = self._curriculum.schedule(phase), self._curriculum.batching(phase)
         pipeline = Pipeline(

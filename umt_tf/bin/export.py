@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from umt_tf.bin.cli import Flags, binary
-from umt_tf.bin.models import ModelOptions
+from umt_tf.bin.models import ModelOptions, search_flags
 from umt_tf.config import SearchConfig
 from umt_tf.options import Options, option
 
@@ -28,12 +28,10 @@ class ExportOptions(Options):
 def main(flags: Flags) -> None:
     """Exports a trained model, with a model card. Decoding flags become the export's defaults."""
     from umt_tf.export.formats import export
-    from umt_tf.inference.stored import open_model
 
-    options, model = ExportOptions.from_flags(flags), ModelOptions.from_flags(flags)
-    stored = open_model(Path(model.model).expanduser(), model.chosen_stage, model.checkpoint)
-    search = {name: flags[name] for name in SearchConfig().as_flags() if name in flags}
-    export(stored, options.format, Path(options.output).expanduser(), options.quantization, search)
+    options, stored = ExportOptions.from_flags(flags), ModelOptions.from_flags(flags).open()
+    output = Path(options.output).expanduser()
+    export(stored, options.format, output, options.quantization, search_flags(flags))
 
 
 if __name__ == "__main__":

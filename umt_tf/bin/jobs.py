@@ -29,7 +29,7 @@ class RunOptions(Options):
     dry_run: bool = option(False, "Print the plan and change nothing.")
 
 
-RECIPE = (RunOptions, *Recipe.sections().values(), MachineConfig)
+RECIPE: tuple[type[Options], ...] = (RunOptions, *Recipe.sections().values(), MachineConfig)
 
 
 def start(flags: Flags) -> "Job | None":

@@ -1,10 +1,15 @@
 """The flags that choose a trained model."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
 
-from umt_tf.config import CHECKPOINT_CHOICES, STAGES
+from umt_tf.bin.cli import Flags
+from umt_tf.config import CHECKPOINT_CHOICES, STAGES, SearchConfig
 from umt_tf.options import Options, option
+
+if TYPE_CHECKING:
+    from umt_tf.inference.stored import StoredModel
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,13 @@ class ModelOptions(Options):
         "best", "average is the mean of the stage's kept checkpoints.", choices=CHECKPOINT_CHOICES
     )
 
-    @property
-    def chosen_stage(self) -> str | None:
-        return None if self.stage == "latest" else self.stage
+    def open(self) -> "StoredModel":
+        from umt_tf.inference.stored import open_model
+
+        stage = None if self.stage == "latest" else self.stage
+        return open_model(Path(self.model).expanduser(), stage, self.checkpoint)
+
+
+def search_flags(flags: Flags) -> Flags:
+    """Only those given: the model has its own defaults."""
+    return {name: flags[name] for name in SearchConfig().as_flags() if name in flags}

@@ -12,7 +12,7 @@ from umt_tf.bin.flagfiles import Line, read_flag_file
 from umt_tf.errors import UserError
 from umt_tf.options import Options, check_field
 
-_DEFINERS = {
+_DEFINERS: dict[Any, Any] = {
     bool: flags.DEFINE_boolean,
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,
@@ -49,7 +49,7 @@ class Parser:
         self._fields[name] = field
         choices = field.metadata["choices"]
         text = (f"<{'|'.join(choices)}>: " if choices else "") + field.metadata["help"]
-        define: Any = _DEFINERS.get(field.type, flags.DEFINE_list)  # type: ignore[call-overload]
+        define: Any = _DEFINERS.get(field.type, flags.DEFINE_list)
         default: Any = field.default
         if isinstance(default, tuple):
             default = list(map(str, default))

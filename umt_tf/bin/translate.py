@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from umt_tf.bin.cli import Flags, binary
-from umt_tf.bin.models import ModelOptions
+from umt_tf.bin.models import ModelOptions, search_flags
 from umt_tf.config import PRECISIONS, SearchConfig
 from umt_tf.options import Options, option
 
@@ -30,19 +30,22 @@ class TranslateOptions(Options):
 def main(flags: Flags) -> None:
     """Translates lines: one line out for each line in."""
     from umt_tf.inference import files
-    from umt_tf.inference.stored import open_model
 
-    options, model = TranslateOptions.from_flags(flags), ModelOptions.from_flags(flags)
-    stored = open_model(Path(model.model).expanduser(), model.chosen_stage, model.checkpoint)
-    search = {name: flags[name] for name in SearchConfig().as_flags() if name in flags}
-    source, target = map(stored.languages.resolve, (options.from_, options.to))
-    paths = (
-        Path(path) if path not in ("", "-") else None
-        for path in (options.input, options.output, options.score)
+    options, stored = TranslateOptions.from_flags(flags), ModelOptions.from_flags(flags).open()
+    request = files.Request(
+        source=stored.languages.resolve(options.from_),
+        target=stored.languages.resolve(options.to),
+        input=_path(options.input),
+        output=_path(options.output),
+        to_score=_path(options.score),
+        n_best=options.n_best,
+        search=search_flags(flags),
     )
-    files.translate_file(
-        stored, options.precision, files.Request(source, target, *paths, options.n_best, search)
-    )
+    files.translate_file(stored, options.precision, request)
+
+
+def _path(flag: str) -> Path | None:
+    return None if flag in ("", "-") else Path(flag).expanduser()
 
 
 if __name__ == "__main__":

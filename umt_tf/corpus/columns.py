@@ -9,7 +9,7 @@ from umt_tf.corpus.names import names_language
 from umt_tf.errors import UserError
 
 HEADER_ROWS = 20  # a title may stand above the header
-_GENERIC_HEADINGS = {
+_GENERIC_HEADINGS: dict[int, list[tuple[str, ...]]] = {
     1: [("text",), ("sentence",)],
     2: [("source", "target"), ("src", "tgt"), ("src", "trg")],
 }

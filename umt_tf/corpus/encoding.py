@@ -74,7 +74,7 @@ class ChunkEncoder:
                 clean += sides
         count = len(chunk.languages)
         examples = Examples.of([vocabulary.encode(clean)], count)
-        fits = (examples.lengths <= self._config.max_length).all(axis=1)
+        fits = examples.lengths.max(axis=1) <= self._config.max_length
         dropped["too_long"] += int((~fits).sum())
         digests = b"".join(
             hashlib.blake2b("\n".join(clean[at : at + count]).encode(), digest_size=8).digest()

@@ -108,10 +108,10 @@ def _read_aligned(files: Sequence[TextFile]) -> Iterator[Record | Fault]:
         first, second = pair
         if first is not None and second is not None:
             counts = [number, number]
-            if isinstance(first, Fault) or isinstance(second, Fault):
-                yield first if isinstance(first, Fault) else second
+            if isinstance(first, Fault):
+                yield first
             else:
-                yield Record(pair)
+                yield second if isinstance(second, Fault) else Record((first, second))
         else:
             # Blank lines at the end of one file shift nothing.
             extra = second if first is None else first

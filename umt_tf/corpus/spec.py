@@ -141,16 +141,15 @@ def _parse_related(
     values: Sequence[str], targets: Sequence[str], codes: Sequence[str]
 ) -> dict[str, tuple[str, ...]]:
     related: dict[str, tuple[str, ...]] = {}
-    for value in values:
-        target, colon, others = value.partition(":")
-        if not colon or target not in targets:
+    for target, others in _still_set("--related", values):
+        value = f"{target}:{others}"
+        if target not in targets:
             raise UserError(f"--related={value} must be TARGET:AUX, for one of --targets.")
-        auxiliaries = [code.strip() for code in others.split(",")] if others else []
+        auxiliaries = [code.strip() for code in others.split(",")]
         _check_known("--related", auxiliaries, codes)
         if {target, codes[0]} & set(auxiliaries):
             raise UserError(f"--related={value} may list neither the pivot nor {target} itself.")
-        earlier = related.get(target, ()) if auxiliaries else ()
-        related[target] = tuple(dict.fromkeys([*earlier, *auxiliaries]))
+        related[target] = tuple(dict.fromkeys([*related.get(target, ()), *auxiliaries]))
     return related
 
 
@@ -159,8 +158,8 @@ def _parse_numbers(
 ) -> dict[tuple[str, ...], Number]:
     by_name = {"-".join(order): group for group in groups for order in (group, group[::-1])}
     numbers: dict[tuple[str, ...], Number] = {}
-    for value in values:
-        name, _, number = value.partition(":")
+    for name, number in _still_set(flag, values):
+        value = f"{name}:{number}"
         if name not in by_name:
             raise UserError(f"{flag}={value}: there is no corpus named '{name}'.")
         try:
@@ -168,6 +167,17 @@ def _parse_numbers(
         except ValueError:
             raise UserError(f"{flag}={value}: '{number}' is not a number.") from None
     return numbers
+
+
+def _still_set(flag: str, values: Sequence[str]) -> list[tuple[str, str]]:
+    """Each NAME:VALUE that no later NAME: takes back, as a variant of a recipe may."""
+    pairs: list[tuple[str, str]] = []
+    for text in values:
+        name, colon, value = text.partition(":")
+        if not colon:
+            raise UserError(f"{flag}={text} does not have the form NAME:VALUE.")
+        pairs = [*pairs, (name, value)] if value else [pair for pair in pairs if pair[0] != name]
+    return pairs
 
 
 def _check_known(flag: str, used: Iterable[str], codes: Sequence[str]) -> None:

@@ -29,7 +29,7 @@ class Decoder:
         self._model = model
         self._forward = ForwardPass(model.trainable_variables, language, precision)
         spare = -model.vocab_size % BLOCK
-        table = self._forward.matrix(model.embeddings.pieces)
+        table = self._forward.matrix(model.embeddings.output_pieces)
         self._output = tf.transpose(tf.pad(table, [[0, spare], [0, 0]]))
         bias = np.zeros(model.vocab_size + spare, np.float32)
         bias[model.vocab_size :] = bias[list(banned)] = MASKED

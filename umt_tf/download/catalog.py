@@ -56,7 +56,8 @@ def _news_crawl(entry: dict[str, Any]) -> Iterator[Item]:
 def _files(entry: dict[str, Any]) -> Iterator[Item]:
     for value in entry.get("each", [""]):
         path, url = (entry.get(key, "").replace("{}", value) for key in ("path", "url"))
-        outputs, make = (), None
+        outputs: tuple[str, ...] = ()
+        make = None
         if language := entry.get("halve"):
             outputs = derived.halved_names(path, language)
             make = functools.partial(derived.halve, path, language)
@@ -66,7 +67,8 @@ def _files(entry: dict[str, Any]) -> Iterator[Item]:
 
 def _wmt(entry: dict[str, Any]) -> Iterator[Item]:
     for test_set in entry["sets"]:
-        name, dataset = test_set["name"], DATASETS[test_set["sacrebleu"]]
+        name = test_set["name"]
+        dataset: Any = DATASETS[test_set["sacrebleu"]]
         archive = Remote(f"wmt/archives/{name}.tgz", dataset.data[0], dataset.md5[0])
         members = {
             f"wmt/{name}.{pair}.{code}": member

@@ -30,7 +30,7 @@ def fetch(url: str, path: Path, md5: str | None = None) -> None:
             _continue(url, partial, path.name)
             break
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            status = error.response.status_code if isinstance(error, requests.HTTPError) else None
+            status = getattr(getattr(error, "response", None), "status_code", None)
             failures = 0 if partial.stat().st_size > before else failures + 1
             if failures >= _ATTEMPTS_WITHOUT_PROGRESS or (status and status < 500):
                 cause = f"status {status}" if status else "the connection failed"

@@ -55,10 +55,12 @@ class Scorer:
 
     def p_value(self, baseline: Sequence[str], hypotheses: Sequence[str]) -> float:
         """Paired bootstrap (Koehn, 2004): the chance of this BLEU gap between equal systems."""
-        systems = [("baseline", self._prepare(baseline)), ("system", self._prepare(hypotheses))]
-        if systems[0][1] == systems[1][1]:
+        theirs, ours = self._prepare(baseline), self._prepare(hypotheses)
+        if theirs == ours:
             return 1.0  # sacreBLEU's estimate finds two identical systems different
-        test = PairedTest(systems, {"BLEU": self._bleu}, None, "bs", RESAMPLES)
+        test = PairedTest(
+            [("baseline", theirs), ("system", ours)], {"BLEU": self._bleu}, None, "bs", RESAMPLES
+        )
         result: Any = test()[1]["BLEU"][1]
         return round(result.p_value, 4)
 

@@ -43,9 +43,12 @@ def convert(
             set_linear(linear, *(f"{name}/{part}" for part in parts))
 
     layers = (config.encoder_layers, config.decoder_layers)
-    spec = import_ctranslate2().specs.TransformerSpec.from_config(layers, config.heads)
+    spec = import_ctranslate2().specs.TransformerSpec.from_config(
+        layers, config.heads, pre_norm=config.norm == "pre"
+    )
     for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
-        set_norm(stack.layer_norm, f"{side}_norm")
+        if config.norm == "pre":
+            set_norm(stack.layer_norm, f"{side}_norm")
         for number, layer in enumerate(stack.layer):
             name = f"{side}{number}"
             set_attention(layer.self_attention, f"{name}/self_attention", ["query", "key", "value"])
@@ -57,13 +60,14 @@ def convert(
             set_linear(layer.ffn.linear_0, f"{name}/feed_forward/expand")
             set_linear(layer.ffn.linear_1, f"{name}/feed_forward/contract")
 
-    pieces, positions = weights["embeddings/pieces"], position_table(config.width)
-    spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = pieces
+    pieces = spec.decoder.embeddings.weight = weights["embeddings/pieces"]
+    positions = weights.get("embeddings/positions", position_table(config.width))
+    spec.encoder.embeddings[0].weight = weights.get("embeddings/source_pieces", pieces)
     spec.encoder.position_encodings.encodings = positions
     # CTranslate2 has no language embedding, but adding one to every position does the same.
     offset = weights["embeddings/languages"][language] * np.float32(config.width**0.5)
     spec.decoder.position_encodings.encodings = positions + offset
-    spec.decoder.projection.weight = pieces
+    spec.decoder.projection.weight = weights.get("embeddings/output_pieces", pieces)
     spec.decoder.projection.bias = np.zeros(len(pieces), np.float32)
     spec.decoder.projection.bias[list(banned)] = _BANNED
 

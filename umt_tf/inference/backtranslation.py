@@ -156,7 +156,7 @@ def _diagnose(
     examples: Examples, subset: Subset, translator: Translator, identifier: PieceIdentifier
 ) -> dict[str, float]:
     ends = np.cumsum(examples.lengths[:_LINES_TO_DIAGNOSE])
-    sentences = np.split(examples.ids, ends)[:-1]
+    sentences = [ids.tolist() for ids in np.split(examples.ids, ends)[:-1]]
     outputs = [translator.decode(ids, subset.into) for ids in sentences[0::2]]
     sources = [translator.decode(ids, subset.real) for ids in sentences[1::2]]
     return diagnostics.rates(

@@ -41,7 +41,7 @@ class CTranslate2Engine:
             raise UserError("A CTranslate2 export cannot sample repeatably. Use a bundle.")
         # CTranslate2 has one length limit for a call, and ours is each sentence's own.
         order = sorted(range(len(sources)), key=lambda row: len(sources[row]))
-        pending = {}
+        pending: dict[int, Any] = {}
         for length, group in itertools.groupby(order, lambda row: len(sources[row])):
             rows = list(group)
             results = self._model(language).translate_batch(

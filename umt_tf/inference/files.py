@@ -39,28 +39,26 @@ class Request:
 def translate_file(stored: StoredModel, precision: str, request: Request) -> None:
     """An output file appears only when it is complete. Bad input is found before any work."""
     total = _count_lines(request.input)
-    if request.to_score and total not in (None, count := _count_lines(request.to_score)):
+    count = _count_lines(request.to_score)
+    if total is not None and count is not None and total != count:
         raise UserError(
             f"{request.input} has {total:,} lines but {request.to_score} has {count:,}."
         )
     for path in filter(None, (request.input, request.to_score)):
         if request.output and request.output.is_file() and request.output.samefile(path):
             raise UserError(f"--output would overwrite the input, {path}.")
-    chunks = (
-        chunked(_read(request.input), CHUNK_LINES, len)
-        if total is not None
-        else _as_they_come(request.input)
-    )
+    lines = _read(request.input)
+    chunks = _as_they_come(lines) if total is None else chunked(lines, CHUNK_LINES, len)
     with _open_output(request.output) as output:
         engine = load_engine(stored, precision)
         translator = Translator(engine, stored.recipe, stored.languages, stored.vocabulary)
         # A bar would land in the middle of what a user types or reads.
         is_interactive = output.isatty() or (total is None and sys.stdin.isatty())
         with Progress("translating", "lines", total, is_shown=not is_interactive) as progress:
-            for count, rows in _answer(translator, chunks, request):
+            for done, rows in _answer(translator, chunks, request):
                 output.write("".join(f"{row}\n" for row in rows).encode())
                 output.flush()
-                progress.advance(count)
+                progress.advance(done)
 
 
 def _answer(
@@ -71,15 +69,11 @@ def _answer(
     given = _read(request.to_score) if request.to_score else iter(())
     first, warnings = 1, 0
     for lines in chunks:
-        for number, line in enumerate(lines, first):
-            if (
-                warnings < _MOST_WARNINGS
-                and not request.to_score
-                and translator.is_too_long(line, request.source)
-            ):
+        if not request.to_score and warnings < _MOST_WARNINGS:
+            for row in translator.too_long(lines, request.source)[: _MOST_WARNINGS - warnings]:
                 warnings += 1
                 more = " No more such lines are named." if warnings == _MOST_WARNINGS else ""
-                log.warning("Line %d is long, so it is translated in parts.%s", number, more)
+                log.warning("Line %d is long, so it is translated in parts.%s", first + row, more)
         if request.to_score:
             scores = translator.score(lines, list(itertools.islice(given, len(lines))), *languages)
             rows = [f"{score:.4f}" for score in scores]
@@ -114,13 +108,13 @@ def _read(path: Path | None) -> Iterator[str]:
     return strict(stream_lines(open(0, "rb", closefd=False), "standard input"))
 
 
-def _as_they_come(path: Path | None) -> Iterator[list[str]]:
+def _as_they_come(stream: Iterator[str]) -> Iterator[list[str]]:
     """Chunks of whatever has arrived: one line from a person, thousands from a pipe."""
     arrived: queue.Queue[str | Exception | None] = queue.Queue(CHUNK_LINES)
 
     def read() -> None:
         try:
-            for line in _read(path):
+            for line in stream:
                 arrived.put(line)
             arrived.put(None)
         except Exception as error:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from umt_tf import runtime
 from umt_tf.chunking import chunked
-from umt_tf.config import MAX_POSITIONS, MachineConfig, Recipe, SearchConfig
+from umt_tf.config import MachineConfig, Recipe, SearchConfig
 from umt_tf.decoding.penalty import length_penalty
 from umt_tf.errors import UserError
 from umt_tf.inference.engine import Engine, Hypothesis, Ids
@@ -20,6 +20,7 @@ from umt_tf.text.normalization import Normalizer
 from umt_tf.text.vocabulary import Vocabulary
 
 CHUNK_LINES = 4096  # sorted together, so that a batch's sentences have one length
+LONGEST_SCORED = 1000  # pieces; the model has little more than this many positions
 
 
 class Translation(NamedTuple):
@@ -124,8 +125,8 @@ class Translator:
         targets = self.encode(list(_checked(translations)), target)
         if len(sources) != len(targets):
             raise UserError(f"There are {len(sources)} lines but {len(targets)} translations.")
-        if any(len(ids) >= MAX_POSITIONS for ids in [*sources, *targets]):
-            raise UserError(f"Only sentences of under {MAX_POSITIONS} pieces can be scored.")
+        if any(len(ids) > LONGEST_SCORED for ids in [*sources, *targets]):
+            raise UserError(f"Only sentences of up to {LONGEST_SCORED} pieces can be scored.")
         return self._engine.score(sources, targets, self._languages.index(target))
 
     def encode(self, lines: Sequence[str], language: str) -> list[list[int]]:
@@ -136,11 +137,10 @@ class Translator:
         """The text of `ids`, in the language's own script."""
         return self._normalize.restore(self._vocabulary.decode(ids), language)
 
-    def is_too_long(self, line: str, language: str) -> bool:
-        """Whether the line will be split."""
-        # No piece is shorter than a byte, but normalising can lengthen a line a little.
-        may_be = len(line.encode()) * 2 >= self._max_length
-        return may_be and len(self.encode([line], language)[0]) > self._max_length
+    def too_long(self, lines: Sequence[str], language: str) -> list[int]:
+        """The indices of the lines that will be split."""
+        encoded = enumerate(self.encode(lines, language))
+        return [index for index, ids in encoded if len(ids) > self._max_length]
 
     def _split(self, lines: Sequence[str], language: str) -> list[list[list[int]]]:
         """For each line, the sentences to translate: none, itself, or its parts."""

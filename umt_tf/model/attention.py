@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from umt_tf.config import ModelConfig
 from umt_tf.model.forward import ForwardPass
-from umt_tf.model.layers import Layer, LayerNorm, Projection, add_residual, softmax
+from umt_tf.model.layers import Projection, Sublayer, softmax
 from umt_tf.model.layout import Layout
 
 MASKED = -3e4  # finite in float16
@@ -56,13 +57,13 @@ def causal_bias(layout: Layout, dtype: tf.DType) -> tf.Tensor:
     return tf.cast(tf.where(position[:, None] >= position, 0.0, MASKED), dtype)
 
 
-class Attention(Layer):
-    """Pre-norm attention with its residual. `languages` gives each its own output projection."""
+class Attention(Sublayer):
+    """With `languages`, each output language has its own output projection."""
 
-    def __init__(self, name: str, width: int, heads: int, languages: int | None = None) -> None:
-        super().__init__(name)
-        self.query_scale = (width // heads) ** -0.5
-        self.norm = LayerNorm("norm", width)
+    def __init__(self, name: str, config: ModelConfig, languages: int | None = None) -> None:
+        super().__init__(name, config)
+        width = config.width
+        self.query_scale = (width // config.heads) ** -0.5
         self.query = Projection("query", width, width)
         self.key = Projection("key", width, width)
         self.value = Projection("value", width, width)
@@ -87,13 +88,13 @@ class Attention(Layer):
     ) -> tuple[tf.Tensor, KeysAndValues]:
         """Attends to `memory`, or else to `past` and `x` itself. Returns what it attended to."""
         layout, bias = view.layout, view.bias
-        normed = self.norm(x, forward=forward)
+        tokens = self.branch_off(x, forward)
         if memory is None:
-            memory = self.remember(normed, layout, forward)
+            memory = self.remember(tokens, layout, forward)
         if past is not None:
             memory = KeysAndValues(*(tf.concat(pair, 2) for pair in zip(past, memory, strict=True)))
-        queries = layout.to_grid(self.query(normed, forward=forward) * self.query_scale)
+        queries = layout.to_grid(self.query(tokens, forward=forward) * self.query_scale)
         scores = tf.matmul(queries, memory.keys, transpose_b=True)
         weights = softmax(scores if bias is None else scores + bias)
         attended = layout.from_grid(tf.matmul(weights, memory.values))
-        return add_residual(x, self.out(attended, forward=forward), forward), memory
+        return self.rejoin(x, self.out(attended, forward=forward), forward), memory

@@ -11,8 +11,8 @@ from umt_tf.model.layers import FeedForward, Layer
 class EncoderBlock(Layer):
     def __init__(self, name: str, config: ModelConfig) -> None:
         super().__init__(name)
-        self.self_attention = Attention("self_attention", config.width, config.heads)
-        self.feed_forward = FeedForward("feed_forward", config.width, config.feed_forward)
+        self.self_attention = Attention("self_attention", config)
+        self.feed_forward = FeedForward("feed_forward", config)
 
     def call(self, x: tf.Tensor, *, view: View, forward: ForwardPass) -> tf.Tensor:
         x, _ = self.self_attention(x, view=view, forward=forward)
@@ -24,9 +24,9 @@ class DecoderBlock(Layer):
         super().__init__(name)
         in_self = languages if config.language_outputs == "all" else None
         in_cross = languages if config.language_outputs != "none" else None
-        self.self_attention = Attention("self_attention", config.width, config.heads, in_self)
-        self.cross_attention = Attention("cross_attention", config.width, config.heads, in_cross)
-        self.feed_forward = FeedForward("feed_forward", config.width, config.feed_forward)
+        self.self_attention = Attention("self_attention", config, in_self)
+        self.cross_attention = Attention("cross_attention", config, in_cross)
+        self.feed_forward = FeedForward("feed_forward", config)
 
     def call(
         self,

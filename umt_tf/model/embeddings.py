@@ -1,27 +1,39 @@
 """Piece, position and language embeddings."""
 
+import keras
 import tensorflow as tf
 
+from umt_tf.config import ModelConfig
 from umt_tf.model.forward import ForwardPass
 from umt_tf.model.layers import Layer
 from umt_tf.model.positions import position_table
 
 
 class Embeddings(Layer):
-    """One table of pieces serves the encoder, the decoder and the output."""
+    """When tied, the decoder's table of pieces also serves the encoder and the output."""
 
-    def __init__(self, name: str, vocab_size: int, languages: int, width: int) -> None:
+    def __init__(self, name: str, config: ModelConfig, vocab_size: int, languages: int) -> None:
         super().__init__(name)
-        self.scale = width**0.5
-        self.pieces = self.add_weight((vocab_size, width), "zeros", name="pieces")
-        self.languages = self.add_weight((languages, width), "zeros", name="languages")
-        self.positions = position_table(width)
+
+        def table(name: str, rows: int) -> keras.Variable:
+            return self.add_weight((rows, config.width), "zeros", name=name)
+
+        self.scale = config.width**0.5
+        self.pieces = table("pieces", vocab_size)
+        self.source_pieces, self.output_pieces = (
+            self.pieces if config.tie_embeddings else table(name, vocab_size)
+            for name in ("source_pieces", "output_pieces")
+        )
+        self.languages = table("languages", languages)
+        self.positions = position_table(config.width)
+        if config.positions == "learned":
+            self.positions = table("positions", len(self.positions))
 
     def call(
         self, ids: tf.Tensor, positions: tf.Tensor, *, in_decoder: bool, forward: ForwardPass
     ) -> tf.Tensor:
         # From the float32 table: a frequent piece's gradient is a long sum.
-        x = tf.gather(self.pieces.value, ids)
+        x = tf.gather((self.pieces if in_decoder else self.source_pieces).value, ids)
         if in_decoder:
             x += tf.gather(self.languages.value, forward.language)
         return forward.dropout(x * self.scale + tf.gather(self.positions, positions))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
-from umt_tf.config import NORM_EPSILON
+from umt_tf.config import NORM_EPSILON, ModelConfig
 from umt_tf.model.forward import ForwardPass
 
 
@@ -30,30 +30,39 @@ class Projection(Layer):
 
 
 class LayerNorm(Layer):
-    """Normalises in float32 and returns the pass's precision."""
-
     def __init__(self, name: str, width: int) -> None:
         super().__init__(name)
         self.gain = self.add_weight((width,), "ones", name="gain")
 
-    def call(self, x: tf.Tensor, *, forward: ForwardPass) -> tf.Tensor:
-        return tf.cast(_standardize(x) * self.gain.value, forward.dtype)
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return _standardize(x) * self.gain.value
 
 
-class FeedForward(Layer):
-    def __init__(self, name: str, width: int, hidden: int) -> None:
+class Sublayer(Layer):
+    """A branch off the float32 residual stream, with a norm before it or after."""
+
+    def __init__(self, name: str, config: ModelConfig) -> None:
         super().__init__(name)
-        self.norm = LayerNorm("norm", width)
-        self.expand = Projection("expand", width, hidden)
-        self.contract = Projection("contract", hidden, width)
+        self.norm = LayerNorm("norm", config.width)
+        self.norm_first = config.norm == "pre"
+
+    def branch_off(self, x: tf.Tensor, forward: ForwardPass) -> tf.Tensor:
+        return tf.cast(self.norm(x) if self.norm_first else x, forward.dtype)
+
+    def rejoin(self, x: tf.Tensor, branch: tf.Tensor, forward: ForwardPass) -> tf.Tensor:
+        x += forward.dropout(tf.cast(branch, tf.float32))
+        return x if self.norm_first else self.norm(x)
+
+
+class FeedForward(Sublayer):
+    def __init__(self, name: str, config: ModelConfig) -> None:
+        super().__init__(name, config)
+        self.expand = Projection("expand", config.width, config.feed_forward)
+        self.contract = Projection("contract", config.feed_forward, config.width)
 
     def call(self, x: tf.Tensor, *, forward: ForwardPass) -> tf.Tensor:
-        hidden = tf.nn.relu(self.expand(self.norm(x, forward=forward), forward=forward))
-        return add_residual(x, self.contract(hidden, forward=forward), forward)
-
-
-def add_residual(x: tf.Tensor, branch: tf.Tensor, forward: ForwardPass) -> tf.Tensor:
-    return x + forward.dropout(tf.cast(branch, tf.float32))
+        hidden = tf.nn.relu(self.expand(self.branch_off(x, forward), forward=forward))
+        return self.rejoin(x, self.contract(hidden, forward=forward), forward)
 
 
 def softmax(logits: tf.Tensor) -> tf.Tensor:

@@ -1,6 +1,6 @@
 """The paper's Transformer (section 6.2): forward passes only."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import keras
@@ -36,13 +36,13 @@ class Transformer(keras.Model):
         super().__init__(name="transformer", autocast=False)
         self.config = config
         self.vocab_size = vocab_size
-        self.embeddings = Embeddings("embeddings", vocab_size, languages, config.width)
+        self.embeddings = Embeddings("embeddings", config, vocab_size, languages)
         self.encoder = [EncoderBlock(f"encoder{i}", config) for i in range(config.encoder_layers)]
-        self.encoder_norm = LayerNorm("encoder_norm", config.width)
+        self.encoder_norm = _final_norm("encoder_norm", config)
         self.decoder = [
             DecoderBlock(f"decoder{i}", config, languages) for i in range(config.decoder_layers)
         ]
-        self.decoder_norm = LayerNorm("decoder_norm", config.width)
+        self.decoder_norm = _final_norm("decoder_norm", config)
         self.built = True
 
     def encode(self, source: tf.Tensor, forward: ForwardPass) -> Memory:
@@ -52,7 +52,7 @@ class Transformer(keras.Model):
         x = self.embeddings(ids, layout.position, in_decoder=False, forward=forward)
         for block in self.encoder:
             x = block(x, view=View(layout, bias), forward=forward)
-        x = self.encoder_norm(x, forward=forward)
+        x = tf.cast(self.encoder_norm(x), forward.dtype)
         blocks = tuple(block.cross_attention.remember(x, layout, forward) for block in self.decoder)
         return Memory(blocks, bias)
 
@@ -108,7 +108,7 @@ class Transformer(keras.Model):
                 forward=forward,
             )
             present.append(seen)
-        return self.decoder_norm(x, forward=forward), tuple(present)
+        return tf.cast(self.decoder_norm(x), forward.dtype), tuple(present)
 
     def named_variables(self) -> dict[str, keras.Variable]:
         """By the names that stored weights use, such as `decoder0/cross_attention/out/kernel`."""
@@ -133,6 +133,11 @@ class Transformer(keras.Model):
             matrix = random.standard_normal(matrix_shape, np.float32) * variance**0.5
             # All languages start from one output projection and part ways as they learn.
             variable.assign(np.broadcast_to(matrix, variable.shape))
+
+
+def _final_norm(name: str, config: ModelConfig) -> Callable[[tf.Tensor], tf.Tensor]:
+    """With post-norm, a stack's last sublayer has just normalised."""
+    return LayerNorm(name, config.width) if config.norm == "pre" else lambda x: x
 
 
 def _walk(layer: keras.layers.Layer, prefix: str) -> Iterator[tuple[str, keras.Variable]]:

@@ -55,7 +55,7 @@ def safe_rules() -> sentencepiece.SentencePieceNormalizer:
 def _spellings(character: str) -> Iterator[str]:
     """The ways to type `character`: its marks in any order, and any of them already composed."""
     yield character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     for order in itertools.permutations(marks):
         for composed in range(len(order) + 1):
             spelling = _nfc(base + "".join(order[:composed])) + "".join(order[composed:])

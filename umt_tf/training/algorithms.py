@@ -60,9 +60,8 @@ def cross_translation_routes(config: Stage3Config, languages: Languages) -> dict
     """For each language that is paired with the pivot, the languages of line 27."""
     others = languages.codes[1:]
     possible = [f"{side}:{via}" for side in others for via in others if via != side]
-    wanted = {("all",): possible, ("none",): []}.get(
-        config.cross_translation, config.cross_translation
-    )
+    shorthands: dict[tuple[str, ...], list[str]] = {("all",): possible, ("none",): []}
+    wanted = shorthands.get(config.cross_translation, config.cross_translation)
     if unknown := [route for route in wanted if route not in possible]:
         raise UserError(
             f"--stage3_cross_translation: '{unknown[0]}' is not all, none, or AUX:VIA for two of "

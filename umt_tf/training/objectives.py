@@ -64,7 +64,7 @@ class Objectives:
         )
         hidden = model(example.source, example.previous, example.start, forward=forward)
         labels = Layout(example.previous, model.config.heads).flatten(example.target)
-        pieces = model.embeddings.pieces
+        pieces = model.embeddings.output_pieces
         table, cast_table = tf.convert_to_tensor(pieces.value), forward.matrix(pieces)
         return summed_cross_entropy(hidden, table, cast_table, labels, config.label_smoothing)
 

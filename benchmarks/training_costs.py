@@ -1,0 +1,99 @@
+"""What training costs beside its matrix products: padding, the input pipeline and memory."""
+
+import dataclasses
+import resource
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from umt_tf import runtime
+from umt_tf.bin.cli import Flags, binary
+from umt_tf.config import MachineConfig, ModelConfig
+from umt_tf.data.batching import ExampleBatches
+from umt_tf.options import Options, option
+from umt_tf.phases import list_phases
+from umt_tf.run_folder import RunFolder
+
+PAPER_BATCH, PAPER_REPLICAS, PAPER_VOCABULARY = 2048, 8, 64_000
+
+
+@dataclass(frozen=True)
+class CostOptions(Options):
+    """Costs"""
+
+    required: ClassVar[tuple[str, ...]] = ("run_dir",)
+    run_dir: str = option("", "A finished run. It is only read.")
+    steps: int = option(2000, "Stage 3 steps over which memory is watched.")
+
+
+def multiply_adds(batch: Any) -> np.ndarray:
+    """The paper-size multiply-adds of one replica: [on real tokens, done, if plainly padded]."""
+    from umt_tf.model.layout import Layout
+    from umt_tf.training.objectives import micro_batch_bounds
+
+    model = ModelConfig()
+    layer = model.encoder_layers * model.width
+    token = layer * (6 * model.width + 2 * model.feed_forward)
+
+    def work(sources: float, targets: float, score_cells: float) -> float:
+        logits = targets * PAPER_VOCABULARY * model.width
+        return token * (sources + targets) + logits + 2 * layer * score_cells
+
+    def cells(source: Any, target: Any) -> Any:
+        return source * source + target * target + source * target
+
+    mine = type(batch.examples)(*(rows[:, ::PAPER_REPLICAS] for rows in batch.examples))
+    bounds = micro_batch_bounds(mine, MachineConfig().micro_batch_tokens, 1).numpy()
+    totals = np.zeros(3)
+    for source, target in zip(mine.source.numpy(), mine.target.numpy(), strict=True):
+        x, y = np.count_nonzero(source, 1), np.count_nonzero(target, 1)
+        totals[0] += work(x.sum(), y.sum(), cells(x, y).sum())
+        totals[2] += len(x) * work(x.max(), y.max(), cells(x.max(), y.max()))
+        for start, end in zip(bounds, bounds[1:], strict=False):
+            a, b = Layout(source[start:end], 1), Layout(target[start:end], 1)
+            grid = (end - start) * cells(int(a.length), int(b.length))
+            totals[1] += work(len(a.position), len(b.position), grid)
+    return totals
+
+
+@binary(CostOptions)
+def main(flags: Flags) -> None:
+    """Measures on a run's own corpora. Run nothing else meanwhile."""
+    options = CostOptions.from_flags(flags)
+    runtime.start()
+    from umt_tf.stages import Trainer
+    from umt_tf.training.distribution import Cluster
+
+    run, machine = RunFolder(Path(options.run_dir)), MachineConfig()
+    trainer = Trainer(run, run.recipe(), machine, Cluster(machine))
+    first, *_, last = list_phases(run, run.recipe())
+
+    pipeline = dataclasses.replace(
+        trainer.loop(first).pipeline, batching=ExampleBatches(PAPER_BATCH)
+    )
+    batches = iter(pipeline.dataset())
+    real, done, plain = sum(multiply_adds(next(batches)) for _ in range(50))
+    print(
+        f"Work on padding: {1 - real / done:.1%} (a plainly padded batch: {1 - real / plain:.1%})"
+    )
+    started = time.perf_counter()
+    count = sum(1 for _ in zip(range(500), batches, strict=False))
+    print(f"Batches of {PAPER_BATCH} a second: {count / (time.perf_counter() - started):.0f}")
+
+    trainer.load_starting_weights(last)
+    loop = trainer.loop(dataclasses.replace(last, steps=options.steps))
+    for step, batch in enumerate(loop.pipeline.dataset(), 1):
+        started = time.perf_counter()
+        loop.learner.step(batch, 1e-5)
+        if step == 1:
+            print(f"Stage 3's first step, with tracing: {time.perf_counter() - started:.1f} s")
+        if step % (options.steps // 8) == 0:
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+            print(f"Peak memory after {step} steps: {peak} MiB", flush=True)
+
+
+if __name__ == "__main__":
+    main()

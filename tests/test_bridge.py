@@ -1,0 +1,66 @@
+import itertools
+import shutil
+
+import pytest
+from tiny import DEMO_FLAGS, call
+
+from umt_tf.bridge.induction import induce
+from umt_tf.bridge.words import Text, rewrite
+from umt_tf.corpus.store import Store
+from umt_tf.curriculum import Curriculum
+from umt_tf.demo.grammar import sentences
+from umt_tf.evaluation.results import supervision
+from umt_tf.run_folder import RunFolder
+
+MEANINGS = list(itertools.islice(sentences(0), 6000))
+# Letters become Devanagari consonants and vowel signs, which are combining marks.
+INTO_MARKS = str.maketrans("aeioubcdlmnprst", "ाेिोुबकदलमनपरसत")
+
+
+def prepare(corpus, run, *flags):
+    paths = [f"--data_dir={corpus}", f"--run_dir={run}"]
+    return call("prepare", DEMO_FLAGS, "--vocab_size=450", *paths, *flags)
+
+
+@pytest.mark.parametrize("letters", [{}, INTO_MARKS], ids=["latin", "combining_marks"])
+def test_a_word_list_is_induced_from_unrelated_sentences(letters):
+    spanish = Text.of(m["es"].lower().translate(letters) for m in MEANINGS[:3000])
+    portuguese = Text.of(m["pt"].lower().translate(letters) for m in MEANINGS[3000:])
+    found = {entry.source: entry.target for entry in induce(spanish, portuguese, 1000)}
+    for source, target in {"una": "uma", "mujer": "mulher", "libro": "livro", "las": "as"}.items():
+        assert found[source.translate(letters)] == target.translate(letters)
+
+
+def test_rewriting_keeps_capitals_and_mends_elisions():
+    entries = {"¿": "", "dónde": "onde", "l'": "o", "la": "l'", " ?": "?"}
+    assert rewrite("¿Dónde está Ana?", entries) == "Onde está Ana?"
+    assert rewrite("L'eau, la eau ?", entries) == "O eau, l'eau?"
+
+
+def test_the_list_is_written_and_a_users_entries_win_and_count_as_supervision(corpus, tmp_path):
+    assert prepare(corpus, tmp_path / "induced", "--lexical_bridge") is None
+    assert not supervision(RunFolder(tmp_path / "induced").recipe())
+    induced = (tmp_path / "induced/bridge/es-pt.tsv").read_text()
+    assert induced.startswith("es\tpt\tscore\n") and "\nmujer\tmulher\t" in induced
+    (tmp_path / "mine.tsv").write_text(induced.replace("\tmulher\t", "\tsenhora\t"))
+    assert prepare(corpus, tmp_path / "run", f"--dictionary=es-pt:{tmp_path}/mine.tsv") is None
+
+    run = RunFolder(tmp_path / "run")
+    store, vocabulary = Store(run.path / "bridge/pt-en"), run.vocabulary()
+    sides = (map(vocabulary.decode, store.sentences(range(len(store)), side)) for side in (0, 1))
+    women = [rewritten for rewritten, english in zip(*sides, strict=True) if " woman " in english]
+    assert women and all(" senhora " in line for line in women)
+    assert supervision(run.recipe()) == ["dictionary"]
+
+    curriculum = Curriculum.of_run(run, run.recipe())
+    updates = curriculum.schedule(curriculum.phases[0]).updates
+    assert "cross_entropy/bridged_pt-en" in [u.name for u in updates if u.both_directions]
+
+
+def test_a_pair_with_too_little_in_common_is_skipped_with_a_message(corpus, tmp_path, capsys):
+    data = shutil.copytree(corpus, tmp_path / "data")
+    text = (data / "train/mono.pt").read_text()
+    (data / "train/mono.pt").write_text(text.lower().translate(INTO_MARKS))
+    assert prepare(data, tmp_path / "run", "--lexical_bridge") is None
+    assert "No bridge from es to pt" in capsys.readouterr().err
+    assert not list((tmp_path / "run/bridge").iterdir())

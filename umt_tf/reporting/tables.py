@@ -1,0 +1,106 @@
+"""The paper's tables, filled from runs. Published figures stand beside ours, marked as such."""
+
+import html
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from umt_tf.atomic import write_text
+from umt_tf.reporting.runs import Experiment
+from umt_tf.run_folder import read_json
+
+NOT_RUN = "not run"
+PAPER = tomllib.loads(Path(__file__).with_name("paper.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Shows itself in a notebook."""
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def write(self, folder: Path) -> None:
+        """Writes NAME.md and NAME.tex."""
+        stem = "".join(letter if letter.isalnum() else "_" for letter in self.name)
+        write_text(folder / f"{stem}.md", self._as("github") + "\n")
+        write_text(folder / f"{stem}.tex", self._as("latex_booktabs") + "\n")
+
+    def _repr_html_(self) -> str:
+        return f"<h4>{html.escape(self.title)}</h4>{self._as('html')}"
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{self._as('simple')}"
+
+    def _as(self, format: str) -> str:
+        return tabulate(self.rows, self.header, format, disable_numparse=True)
+
+
+def data_tables(experiments: Mapping[str, Experiment]) -> Iterator[Table]:
+    """Table 1, for each run but the variants of the later tables."""
+    published = PAPER["table1"]["published"]
+    rows = [[name, lines] for name, lines in published.items()]
+    yield Table("table1_published", "Table 1, the paper's figures", ["corpus", "lines"], rows)
+    for name, experiment in experiments.items():
+        if "/table" not in name:
+            rows = [
+                [corpus["name"], f"{corpus['read']:,}", f"{corpus['kept']:,}"]
+                + [", ".join(f"{n:,} {reason}" for reason, n in corpus["dropped"].items())]
+                for corpus in read_json(experiment.run.report)["corpora"]
+            ]
+            yield Table(
+                f"table1_{name}", f"Table 1, {name}", ["corpus", "read", "kept", "dropped"], rows
+            )
+
+
+def paper_tables(name: str, experiments: Mapping[str, Experiment]) -> Iterator[Table]:
+    """A table of `paper.toml`: for the paper's own experiment, and each family that has a run."""
+    spec = PAPER[name]
+    for family in sorted({"paper", *(experiment.family for experiment in experiments.values())}):
+        rows = [row for row in spec["rows"] if row.get("family", family) == family]
+        ours = [_scores(spec, row, family, experiments) for row in rows]
+        if family != "paper" and not any(ours):
+            continue
+        measured = list(dict.fromkeys(direction for scores in ours for direction in scores))
+        is_comparable = family == "paper" or set(measured) == set(spec["directions"])
+        columns = spec["directions"] if is_comparable else measured
+        body = []
+        for row, scores in zip(rows, ours, strict=True):
+            cells = [f"{scores[column]:.1f}" if column in scores else NOT_RUN for column in columns]
+            body.append([row["label"], "ours", *cells])
+            if is_comparable and "published" in row:
+                body.append(["", "the paper's", *map(str, row["published"])])
+        yield Table(f"{name}_{family}", f"{spec['title']} ({family})", ["", "", *columns], body)
+
+
+def _scores(
+    spec: Mapping[str, Any],
+    row: Mapping[str, Any],
+    family: str,
+    experiments: Mapping[str, Experiment],
+) -> dict[str, float]:
+    """The row's figures for the target languages."""
+
+    def bleu(run: str) -> dict[str, float]:
+        if (experiment := experiments.get(f"{family}/{run}")) is None:
+            return {}
+        data = experiment.run.recipe().data
+        scores = experiment.bleu(spec["split"], row.get("stage", "stage3"))
+        wanted = [f"{target}-{data.pivot}" for target in data.targets]
+        if "relative_to" not in spec:
+            wanted = [
+                way for t in data.targets for way in (f"{data.pivot}-{t}", f"{t}-{data.pivot}")
+            ]
+        return {direction: scores[direction] for direction in wanted if direction in scores}
+
+    scores = bleu(row["run"])
+    if "relative_to" not in spec:
+        return scores
+    baseline = bleu(spec["relative_to"])
+    return {"gain": sum(scores.values()) - sum(baseline.values())} if scores and baseline else {}
