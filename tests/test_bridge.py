@@ -31,6 +31,12 @@ def test_a_word_list_is_induced_from_unrelated_sentences(letters):
         assert found[source.translate(letters)] == target.translate(letters)
 
 
+def test_signs_that_the_target_lacks_are_replaced_or_dropped():
+    source = Text.of("¿" + m["es"].replace(".", "।") for m in MEANINGS[:500])
+    entries = induce(source, Text.of(m["pt"] for m in MEANINGS[500:1000]), 1000)
+    assert {e.source: e.target for e in entries[:2]} == {"¿": "", "।": "."}
+
+
 def test_rewriting_keeps_capitals_and_mends_elisions():
     entries = {"¿": "", "dónde": "onde", "l'": "o", "la": "l'", " ?": "?"}
     assert rewrite("¿Dónde está Ana?", entries) == "Onde está Ana?"

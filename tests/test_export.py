@@ -52,6 +52,11 @@ def test_a_bundle_is_the_model_with_a_card_and_no_data(trained_run, translator, 
     assert "exists already" in call(
         "export", f"--model={bundle}", "--format=bundle", f"--output={bundle}"
     )
+    description = bundle / "model.json"
+    description.write_text(description.read_text().replace('"es"', '"../../es"'))
+    assert "not a language code" in call(
+        "export", f"--model={bundle}", "--format=ctranslate2", f"--output={tmp_path}/x"
+    )
     average = export(trained_run, "bundle", tmp_path / "average", "--checkpoint=average")
     assert "have not been scored" in (average / "README.md").read_text()
 

@@ -49,6 +49,7 @@ TABLES = {
     "header.TSV": plain([("note", "ES", "EN"), *(("a b", es, en) for en, es in PAIRS)]),
     "excel.tsv": table(PAIRS, "\t"),
     "quoted.tsv": table([("en", "es"), *PAIRS], "\t", quoting=csv.QUOTE_ALL),
+    "semicolons.txt": table(PAIRS, ";"),
     "plain.csv": table(PAIRS),
     "semicolons.CSV": "\ufeff" + table([("Español", "English"), *(p[::-1] for p in PAIRS)], ";"),
     "title.csv": table([["My corpus, v2"], [], ("eng", "spa"), PAIRS[0], ["", ""], *PAIRS[1:]]),
@@ -160,6 +161,7 @@ def test_a_bad_line_takes_its_partner_and_shifts_nothing(tmp_path):
         ("b.csv", b'en,es\n"Yes,S\xc3\xad\nNo,No\n', "line 2: a quote"),
         ("b.tmx", b"<tmx><body><tu>", "not valid TMX.*line 1"),
         ("b.jsonl", b'{"de": "Ja"}\n', r"b\.jsonl, line 1"),
+        ("b.json", b'[\n{"en": "a",\n"es": "b"}\n]', "JSON object on one line"),
     ],
 )
 def test_a_broken_file_gives_one_message_with_its_cause(tmp_path, name, content, message):

@@ -1,5 +1,6 @@
 """What every binary does around its own few lines: flags, logging, errors and signals."""
 
+import io
 import logging
 import os
 import signal
@@ -21,6 +22,8 @@ def binary(*groups: type[Options]) -> Callable[[Callable[[Flags], None]], Callab
     def decorate(function: Callable[[Flags], None]) -> Callable[..., None]:
         def main(arguments: Sequence[str] | None = None) -> None:
             arguments = sys.argv[1:] if arguments is None else arguments
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
             parser = Parser(groups)
             try:
                 if {"-h", "--help", "--helpfull"} & set(arguments):

@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 _CHUNK_LINES = 10_000
 # Below this share of the auxiliary's running words matched with confidence, a list is noise.
-_LEAST_COVERAGE = 0.1
+# Unrelated languages reach about 0.3 by chance.
+_LEAST_COVERAGE = 0.4
 _CONFIDENT_SCORE = 0.15
 
 

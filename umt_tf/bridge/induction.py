@@ -8,6 +8,7 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from rapidfuzz import fuzz, process
 
 from umt_tf.bridge.transport import transport
@@ -26,6 +27,7 @@ _SPELLING_WEIGHT = 0.1  # for each unit of log rank
 _LEAST_SPELLING_WEIGHT = 0.45
 _RANK_WEIGHT = 0.1
 _FOREIGN_SIGN = 20  # times rarer in the target, as the Spanish opening question mark is
+_STOP = regex.compile(r"\p{Sentence_Terminal}")
 
 
 class Entry(NamedTuple):
@@ -115,14 +117,21 @@ def _largest(rows: np.ndarray) -> np.ndarray:
 
 
 def _foreign_signs(tokens: list[str], source: Text, target: Text) -> list[Entry]:
-    """Punctuation that the target hardly uses loses its space or, failing that, goes."""
+    """A sign that the target hardly uses loses its space, becomes its full stop, or goes."""
     sizes = target.counts.total() / source.counts.total()
+    stops = (token for token, _ in target.counts.most_common() if _STOP.fullmatch(token))
+    full_stop = next(stops, "")
 
     def is_used(sign: str, like: str) -> bool:
         return target.counts[sign] * _FOREIGN_SIGN >= source.counts[like] * sizes
 
+    def replacement(sign: str) -> str:
+        if is_used(sign.strip(), sign):
+            return sign.strip()
+        return full_stop if _STOP.fullmatch(sign) else ""
+
     return [
-        Entry(sign, sign.strip() if is_used(sign.strip(), sign) else "", 1.0, True)
+        Entry(sign, replacement(sign), 1.0, True)
         for sign in tokens
         if not is_word(sign) and source.counts[sign] >= _FOREIGN_SIGN and not is_used(sign, sign)
     ]

@@ -23,7 +23,7 @@ class Fault(NamedTuple):
 _CAUSES = {
     "undecodable": "the text is not UTF-8. Save the file as UTF-8",
     "oversized": f"the line has more than {MAX_LINE_BYTES:,} bytes",
-    "malformed": "the record does not have the fields that the others have",
+    "malformed": "it is not a table's row, or a JSON object on one line, with the fields expected",
     "other_languages": "the unit lacks one of the two languages",
 }
 

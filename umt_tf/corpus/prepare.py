@@ -82,8 +82,6 @@ class _Preparation:
             for line in lines
         }
         self._held_out["round_trip"] = self._sample_languages(normalize, excluded)
-        for held_out in self._held_out["round_trip"]:
-            excluded |= {normalize(x, held_out.source): "held_out" for x in held_out.sources}
         vocabulary = self._vocabulary(excluded)
         encoder = ChunkEncoder(self._config, vocabulary.serialized, excluded)
         with Workers(encoder, self._processes) as workers:
@@ -106,7 +104,7 @@ class _Preparation:
     def _sample_languages(
         self, normalize: Normalizer, excluded: dict[str, str]
     ) -> list[HeldOutSet]:
-        """Writes each language's sample. Returns the lines held out for round trips."""
+        """Writes each language's sample. Returns the lines for round trips, and excludes them."""
         languages = self._spec.languages
         has_dev = {code for dev in self._held_out["dev"] for code in (dev.source, dev.target)}
         round_trips = []
@@ -121,6 +119,7 @@ class _Preparation:
                 if code in languages.targets and code not in has_dev:
                     sample = read_json(self._sample_file(code))
                     count = min(self._config.round_trip_lines, int(len(sample) * _MOST_HELD_OUT))
+                    excluded |= dict.fromkeys(sample[:count], "held_out")
                     if count:
                         lines = [normalize.restore(line, code) for line in sample[:count]]
                         round_trips.append(HeldOutSet(code, languages.pivot, [], lines, []))

@@ -71,9 +71,10 @@ def _choose_delimiter(sample: list[str], languages: Sequence[str], file: TextFil
         widths = collections.Counter(len(row) for row in tables[delimiter] if len(row) > 1)
         return max(widths.values(), default=0) / len(tables[delimiter])
 
-    best = max(_DELIMITERS if file.format == ".csv" else "\t", key=regularity)
+    is_csv, is_parallel = file.format == ".csv", len(languages) > 1
+    best = max(_DELIMITERS if is_csv or regularity("\t") == 0 else "\t", key=regularity)
     # A single column of sentences has commas here and there; a tab leaves it whole.
-    return best if regularity(best) >= (0.5 if len(languages) > 1 else 0.95) else "\t"
+    return best if regularity(best) >= (0.5 if is_csv and is_parallel else 0.95) else "\t"
 
 
 def _quotes_every_cell(sample: list[str]) -> bool:

@@ -80,10 +80,7 @@ def _rivals(
 
 def _wrong_script_rate(outputs: Sequence[str], references: Sequence[str]) -> float:
     usual = _script("".join(references))
-    scripts = zip(map(_script, outputs), map(_script, references), strict=True)
-    return round(
-        sum(ours not in (None, usual, theirs) for ours, theirs in scripts) / len(outputs), 4
-    )
+    return round(sum(_script(line) not in (None, usual) for line in outputs) / len(outputs), 4)
 
 
 def _script(text: str) -> str | None:

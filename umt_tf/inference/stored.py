@@ -13,7 +13,7 @@ from umt_tf.checkpoints import read_arrays
 from umt_tf.config import CHECKPOINT_CHOICES, STAGES, Recipe
 from umt_tf.corpus.spec import parse_data
 from umt_tf.errors import UserError
-from umt_tf.languages import Languages
+from umt_tf.languages import Languages, check_code
 from umt_tf.phases import Phase, finished_stages, list_phases
 from umt_tf.run_folder import FORMAT_VERSION, RunFolder, check_format, load_vocabulary, read_json
 from umt_tf.text.vocabulary import Vocabulary
@@ -98,12 +98,13 @@ def _choose(phases: Sequence[Phase], checkpoint: str) -> tuple[Phase, list[int]]
 def _open_export(path: Path, description: dict[str, Any]) -> StoredModel:
     check_format(path, description)
     roles = description["languages"]
-    related = {target: tuple(codes) for target, codes in roles["related"].items()}
+    codes = tuple(check_code(code, str(path)) for code in roles["codes"])  # they name folders
+    related = {target: tuple(others) for target, others in roles["related"].items()}
     return StoredModel(
         path,
         description["format"],
         Recipe.from_flags(description["flags"]),
-        Languages(tuple(roles["codes"]), tuple(roles["targets"]), related),
+        Languages(codes, tuple(roles["targets"]), related),
         load_vocabulary(path, description["vocabulary_sha256"]),
         description["checkpoint"],
         (path / "weights.npz",),

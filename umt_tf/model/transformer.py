@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from umt_tf.config import ModelConfig
+from umt_tf.errors import UserError
 from umt_tf.model.attention import KeysAndValues, StepLayout, View, causal_bias, padding_bias
 from umt_tf.model.blocks import DecoderBlock, EncoderBlock
 from umt_tf.model.embeddings import Embeddings
@@ -119,6 +120,8 @@ class Transformer(keras.Model):
 
     def assign(self, arrays: Mapping[str, np.ndarray]) -> None:
         for name, variable in self.named_variables().items():
+            if name not in arrays or arrays[name].shape != tuple(variable.shape):
+                raise UserError(f"The stored weights do not fit the model's flags at {name}.")
             variable.assign(arrays[name])
 
     def initialize(self, seed: int) -> None:
