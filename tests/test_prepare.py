@@ -131,6 +131,8 @@ def test_a_bad_test_file_stops_everything(data):
 
 
 def test_other_flags_or_other_text_are_refused_by_name(data):
+    run_prepare(data, "--cap=es:99", name="capped")
+    assert "made with --cap=es:99" in run_prepare(data, name="capped")
     run_prepare(data)
     (data / "train/mono.es").touch()
     assert run_prepare(data) is None

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -31,12 +32,13 @@ SHORT = [
     "--test=en-es:",
     "--beam_size=1",
 ]
+HALF = "--precision=float16"  # so that the loss scale has to be restored too
 PHASES = ("stage1", "stage2/round1", "stage2/round2", "stage3")
 
 
 @pytest.fixture(scope="module")
 def flags(corpus):
-    return [*TINY_FLAGS, *SHORT, f"--data_dir={corpus}"]
+    return [*TINY_FLAGS, *SHORT, HALF, f"--data_dir={corpus}"]
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +68,7 @@ def assert_same_run(run, other):
     for phase in PHASES:
         ours, theirs = Checkpoints(run / phase), Checkpoints(other / phase)
         state, expected = ours.latest_state(), theirs.latest_state()
-        assert (state.best_step, state.evaluations) == (expected.best_step, expected.evaluations)
+        assert replace(state, event_bytes=0) == replace(expected, event_bytes=0)
         assert_same_arrays(*(read_arrays(c.weights_file(state.step)) for c in (ours, theirs)))
 
 
@@ -97,12 +99,10 @@ def test_signals_a_full_disk_shards_and_stage_binaries_change_nothing(flags, und
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
-    full = umt(
-        "stage1", f"--run_dir={run}", "--precision=float32", check=False, preexec_fn=limit_file_size
-    )
+    full = umt("stage1", f"--run_dir={run}", HALF, check=False, preexec_fn=limit_file_size)
     assert "File too large" in full.stderr and Checkpoints(run / "stage1").steps()[-1] == saved
 
-    rest = [f"--run_dir={run}", "--precision=float32"]
+    rest = [f"--run_dir={run}", HALF]
     umt("stage1", *rest)
     shards = [
         subprocess.Popen(command("backtranslate", *rest, "--shards=2", f"--shard={n}"))
@@ -118,7 +118,7 @@ def test_signals_a_full_disk_shards_and_stage_binaries_change_nothing(flags, und
 def test_two_hosts_take_a_run_through_stages_2_and_3(undisturbed, tmp_path):
     run = tmp_path / "run"
     flags = [f"--run_dir={run}", f"--init_from={undisturbed}/stage1", "--stage2_steps=10"]
-    chief, other = run_two_workers(lambda _: command("run", *flags, "--precision=float32"))
+    chief, other = run_two_workers(lambda _: command("run", *flags, HALF))
     assert "on 2 replica(s)" in chief and "BLEU" in chief and "BLEU" not in other
     assert open_model(run).checkpoint.startswith("stage3")
     assert len(list(run.glob("tensorboard/stage3/events.*"))) == 1

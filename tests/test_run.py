@@ -82,6 +82,19 @@ def test_flags_that_contradict_a_run_are_refused_by_name(run_copy):
     assert (run_copy / "run.json").read_text() == before
 
 
+def test_a_new_test_set_is_scored_with_a_warning(run_copy, corpus, capsys):
+    flags = [
+        f"--run_dir={run_copy}",
+        f"--data_dir={corpus}",
+        "--test_one_way=pt-en:dev/en-pt.{lang}",
+    ]
+    assert call("evaluate", *flags) is None
+    assert "came after preparation" in capsys.readouterr().err
+    results = json.loads((run_copy / "results.json").read_text())
+    dev = {(s["stage"], s["source"]): s["bleu"] for s in results["dev_scores"]}
+    assert bleu(run_copy)["stage3", "pt", "en"] == dev["stage3", "pt"]
+
+
 def test_a_second_process_is_refused(run_copy):
     with RunFolder(run_copy).locked():
         assert "Another process" in call("stage3", f"--run_dir={run_copy}")
@@ -141,6 +154,8 @@ def test_a_stored_run_of_format_1_translates_and_goes_on_training(tmp_path):
     assert translator.translate(expected["lines"], "es", "en") == expected["translations"]
     scores = translator.score(expected["lines"], expected["translations"], "es", "en")
     assert scores == pytest.approx(expected["log_probabilities"], abs=1e-3)
+    bundled = Translator.load(tmp_path / "bundle").translate(expected["lines"], "es", "en")
+    assert bundled == expected["translations"]
     assert not Checkpoints(run / "stage3").is_finished()
     assert call("run", f"--run_dir={run}") is None
     assert ("stage3", "pt", "en") in bleu(run)

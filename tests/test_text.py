@@ -75,6 +75,7 @@ def test_the_paper_profile_applies_moses_and_indic_nlp_without_splitting_words()
 def test_devanagari_is_what_the_model_sees_and_never_what_users_see():
     normalize = Normalizer(DataConfig(devanagari=("gu", "ta")), RULES)
     assert normalize("પાણી ૧૨ OK।", "gu") == "पाणी १२ OK।"
+    assert normalize.restore("घ", "ta") == "க"
     for language, text in [("gu", "પાણી ૧૨ OK।"), ("ta", "தண்ணீர் வேண்டும்"), ("hi", "पानी")]:
         assert normalize.restore(normalize(text, language), language) == text
 

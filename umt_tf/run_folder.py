@@ -69,8 +69,8 @@ class RunFolder:
     def resolve(self, flags: Mapping[str, Any], parts: Sequence[str] = PARTS) -> Recipe:
         """The stored recipe with `flags` laid over it, unless they contradict one of `parts`.
 
-        Flags that name the corpora are a whole recipe. They inherit only what is already fixed,
-        so that a line deleted from a flag file is gone.
+        Flags that name the corpora come from a recipe's files, where a deleted line must count.
+        They inherit only those fixed sections that they do not mention at all.
         """
         if not self.exists():
             return Recipe.from_flags(flags)
@@ -78,8 +78,9 @@ class RunFolder:
         existing = [part for part in parts if (self.path / part).exists()]
         fixed = {s: part for s, fixing in _FIXED_BY.items() for part in fixing if part in existing}
         inherited = {} if "mono" in flags else stored.as_flags()
-        for section in fixed:
-            inherited |= getattr(stored, section).as_flags()
+        for section in fixed.keys() - {"bridge"}:  # the bridge's flags stand with the data's
+            if flags.keys().isdisjoint(values := getattr(stored, section).as_flags()):
+                inherited |= values
         recipe = Recipe.from_flags(inherited | dict(flags))
         for section, part in fixed.items():
             for flag, value in getattr(recipe, section).as_flags().items():

@@ -67,19 +67,25 @@ class TextFile:
             yield stream
 
 
+def find_paths(pattern: str, data_dir: Path) -> list[Path]:
+    """What `pattern` names on disk, sorted. A file of exactly that name wins over a glob."""
+    outer = Path(pattern.partition(MEMBER_SEPARATOR)[0]).expanduser()
+    path = data_dir / outer
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name its files, as in {path.name}/*.txt.")
+    if path.exists():
+        return [path]
+    root = Path(outer.anchor) if outer.is_absolute() else data_dir
+    matches = root.glob(str(path.relative_to(root)))
+    if paths := sorted(p for p in matches if p.is_file() and not p.name.startswith(".")):
+        return paths
+    raise UserError(f"No file matches {path}. Paths are relative to --data_dir.")
+
+
 def find_files(pattern: str, data_dir: Path) -> list[TextFile]:
-    """The files that `pattern` names, sorted. A file of exactly that name wins over a glob."""
-    outer, _, member = pattern.partition(MEMBER_SEPARATOR)
-    path = data_dir / Path(outer).expanduser()
-    root = Path(path.anchor) if Path(outer).expanduser().is_absolute() else data_dir
-    paths = [path] if path.exists() else sorted(root.glob(str(path.relative_to(root))))
-    paths = [found for found in paths if found == path or not found.name.startswith(".")]
-    if not paths:
-        raise UserError(f"No file matches {path}. Paths are relative to --data_dir.")
+    member = pattern.partition(MEMBER_SEPARATOR)[2]
     files = []
-    for path in paths:
-        if path.is_dir():
-            raise UserError(f"{path} is a folder. Name its files, as in {path.name}/*.txt.")
+    for path in find_paths(pattern, data_dir):
         if _is_zip(path) or path.name.lower().endswith(_TAR_ENDINGS):
             files += [TextFile(path, name) for name in _members(path, member)]
         elif member:

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from umt_tf.corpus.readers import find_sources
+from umt_tf.corpus.files import find_paths
 from umt_tf.corpus.spec import DataSpec
 from umt_tf.errors import UserError
 
 
 def input_files(spec: DataSpec, data_dir: Path) -> dict[str, Path]:
     """Every file that the flags name, by its path from `data_dir`."""
-    corpora = [*spec.corpora, *spec.held_out["dev"], *spec.held_out["test"]]
-    sources = [source for corpus in corpora for source in find_sources(corpus, data_dir)]
-    return {os.path.relpath(f.path, data_dir): f.path for source in sources for f in source.files}
+    paths = (path for pattern in spec.patterns for path in find_paths(pattern, data_dir))
+    return {os.path.relpath(path, data_dir): path for path in paths}
 
 
 def fingerprint(files: Mapping[str, Path]) -> dict[str, dict[str, Any]]:

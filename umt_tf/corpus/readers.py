@@ -47,9 +47,9 @@ class Source:
 
 def find_sources(spec: CorpusSpec, data_dir: Path) -> list[Source]:
     sources: list[Source] = []
-    for languages, pattern in spec.files:
-        patterns = dict.fromkeys(pattern.replace("{lang}", code) for code in languages)
-        sides = [find_files(side, data_dir) for side in patterns]
+    for given in spec.files:
+        languages, pattern = given
+        sides = [find_files(side, data_dir) for side in given.patterns]
         for files in itertools.zip_longest(*sides):
             # Each side is sorted by name, so files that belong together differ only in the code.
             if None in files or len({_without(file, languages) for file in files}) > 1:

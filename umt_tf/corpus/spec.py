@@ -17,6 +17,11 @@ class FileSpec(NamedTuple):
     languages: tuple[str, ...]
     pattern: str
 
+    @property
+    def patterns(self) -> list[str]:
+        """One for each side, or one for all."""
+        return list(dict.fromkeys(self.pattern.replace("{lang}", code) for code in self.languages))
+
 
 @dataclass(frozen=True)
 class CorpusSpec:
@@ -37,6 +42,11 @@ class DataSpec:
     languages: Languages
     corpora: tuple[CorpusSpec, ...]
     held_out: dict[str, tuple[CorpusSpec, ...]]  # "dev" and "test": one entry for each direction
+
+    @property
+    def patterns(self) -> list[str]:
+        corpora = [*self.corpora, *self.held_out["dev"], *self.held_out["test"]]
+        return [pattern for corpus in corpora for file in corpus.files for pattern in file.patterns]
 
 
 def parse_data(config: DataConfig) -> DataSpec:

@@ -20,6 +20,7 @@ Row = tuple[int, list[str]]  # a line number and its cells
 
 
 def read_table(file: TextFile, languages: Sequence[str]) -> Iterator[Record | Fault]:
+    csv.field_size_limit(MAX_LINE_BYTES)
     lines = read_lines(file)
     head = list(itertools.islice(lines, SAMPLE_LINES))
     sample = [line for line in head if isinstance(line, str) and line.strip()]
@@ -107,7 +108,6 @@ def _split_quoted(lines: Iterable[str | Fault], delimiter: str, name: str) -> It
                 faults.append(line)
             yield "\n" if isinstance(line, Fault) else line.replace("\r", " ") + "\n"
 
-    csv.field_size_limit(MAX_LINE_BYTES)
     reader = csv.reader(text(), delimiter=delimiter, strict=True, skipinitialspace=True)
     number = 1
     try:

@@ -17,13 +17,7 @@ log = logging.getLogger(__name__)
 
 def items_for(config: DataConfig, items: Sequence[Item]) -> tuple[list[Item], list[str]]:
     """The items that provide the recipe's files, and the paths that none provides."""
-    spec = parse_data(config)
-    patterns = {
-        file.pattern.partition(MEMBER_SEPARATOR)[0].replace("{lang}", code)
-        for corpus in [*spec.corpora, *spec.held_out["dev"], *spec.held_out["test"]]
-        for file in corpus.files
-        for code in file.languages
-    }
+    patterns = {pattern.partition(MEMBER_SEPARATOR)[0] for pattern in parse_data(config).patterns}
 
     def provides(item: Item, pattern: str) -> bool:
         return bool(fnmatch.filter([*item.outputs, *(file.path for file in item.files)], pattern))

@@ -29,8 +29,8 @@ def evaluate_run(
     splits: Sequence[str] = ("dev", "test"),
 ) -> dict[str, Any]:
     """Returns the contents of `results.json`. It only reads the stages, so training may go on."""
-    run.description()
-    recipe = run.resolve({name: value for name, value in flags.items() if name not in _TEST_FLAGS})
+    stored = run.recipe().as_flags()
+    recipe = run.resolve({**flags, **{name: stored[name] for name in _TEST_FLAGS}})
     stages = finished_stages(list_phases(run, recipe))
     if not stages:
         raise UserError(f"{run.path} has no finished stage. Run umt-stage1 first.")

@@ -3,10 +3,7 @@
 import functools
 import unicodedata
 
-from indicnlp import langinfo
-
-_DEVANAGARI = 0x900
-_DANDAS = (0x64, 0x65)  # offsets; all these scripts use Devanagari's own
+_BLOCK = 0x80  # code points in each script's part of Unicode
 
 
 def to_devanagari(text: str, language: str) -> str:
@@ -19,14 +16,20 @@ def from_devanagari(text: str, language: str) -> str:
 
 @functools.cache
 def _tables(language: str) -> tuple[dict[int, int], dict[int, int]]:
-    """Unicode lays these scripts out alike, over the range that Indic NLP calls coordinated."""
-    start = langinfo.SCRIPT_RANGES[language][0]
-    offsets = range(
-        langinfo.COORDINATED_RANGE_START_INCLUSIVE, langinfo.COORDINATED_RANGE_END_INCLUSIVE + 1
-    )
-    there = {
-        start + offset: _DEVANAGARI + offset
-        for offset in offsets
-        if offset not in _DANDAS and unicodedata.category(chr(start + offset)) != "Cn"
-    }
-    return there, {devanagari: own for own, devanagari in there.items()}
+    """Indic NLP's transliteration as tables, which are much faster than its loop."""
+    from indicnlp.langinfo import SCRIPT_RANGES
+    from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
+
+    def table(source: str, target: str) -> dict[int, int]:
+        start = SCRIPT_RANGES[source][0]
+        letters = "".join(map(chr, range(start, start + _BLOCK)))
+        pairs = zip(
+            letters, UnicodeIndicTransliterator.transliterate(letters, source, target), strict=True
+        )
+        return {
+            ord(a): ord(b) for a, b in pairs if unicodedata.name(a, "") and unicodedata.name(b, "")
+        }
+
+    there = table(language, "hi")
+    # The exact inverse, and for letters that the language lacks, the nearest that it has.
+    return there, table("hi", language) | {new: old for old, new in there.items() if new != old}

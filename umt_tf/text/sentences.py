@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import regex
 
-_CLOSERS = r"""["'\p{Pe}\p{Pf}]*"""
+_CLOSERS = r"""["'\p{Pe}\p{Pf}]{0,4}"""
 _WIDE_STOPS = "\u3002\uff01\uff1f"  # need no space after them
 # From the least harmful cut to the most: sentences (any script's stops), clauses, words, letters.
 SENTENCE_END = regex.compile(
