@@ -9,11 +9,11 @@ from umt_tf.corpus.spec import parse_data
 from umt_tf.data.batching import Batching, BucketBatches, ExampleBatches
 from umt_tf.data.corpora import Corpus, Kind
 from umt_tf.data.schedule import Schedule
-from umt_tf.inference.backtranslation import SyntheticData, plan_subsets
 from umt_tf.languages import Languages
 from umt_tf.phases import Phase, list_phases
 from umt_tf.run_folder import RunFolder
 from umt_tf.training.algorithms import algorithm1, algorithm2
+from umt_tf.training.backtranslation import SyntheticData, plan_subsets
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from umt_tf.curriculum import real_kind
 from umt_tf.data.corpora import Corpus, Kind
 from umt_tf.data.mixture import shares
 from umt_tf.errors import UserError
-from umt_tf.inference.backtranslation import plan_subsets
 from umt_tf.phases import Phase, list_phases
 from umt_tf.run_folder import RunFolder, read_json
 from umt_tf.sizes import device_bytes, disk_bytes, parameter_count
+from umt_tf.training.backtranslation import plan_subsets
 from umt_tf.workflow import Job
 
 GIB = 2**30

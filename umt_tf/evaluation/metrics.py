@@ -1,5 +1,6 @@
 """BLEU and chrF by the paper's conventions (section 6.5)."""
 
+import functools
 import importlib.metadata
 import logging
 from collections.abc import Sequence
@@ -34,6 +35,10 @@ class Scorer:
         tokenizer = "none" if self._is_indic else "zh" if self._language == "zh" else "13a"
         self._bleu = BLEU(tokenize=tokenizer, force=True, references=[self._prepare(references)])
 
+    @functools.cached_property
+    def _chrf(self) -> CHRF:
+        return CHRF(references=[self._references])
+
     def bleu(self, hypotheses: Sequence[str]) -> float:
         return self._bleu.corpus_score(self._prepare(hypotheses), None).score
 
@@ -44,11 +49,11 @@ class Scorer:
         if self._is_indic:
             version = importlib.metadata.version("indic-nlp-library")
             signature += f"|pre:indic-nlp-{version}-normalize+tokenize-{self._language}"
-        chrf = CHRF()
+        chrf = self._chrf
         return {
             "bleu": round(bleu.score, 4),
             "bleu_interval": [round(max(bleu.score + s * float(bleu._ci), 0), 2) for s in (-1, 1)],
-            "chrf": round(chrf.corpus_score(hypotheses, [self._references]).score, 4),
+            "chrf": round(chrf.corpus_score(hypotheses, None).score, 4),
             "signature": signature,
             "chrf_signature": str(chrf.get_signature()),
         }

@@ -1,9 +1,9 @@
 """Scores a run's finished stages, and keeps the scores in `results.json`."""
 
-import dataclasses
 import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from tabulate import tabulate
@@ -26,52 +26,76 @@ LISTS = {"test": "scores", "dev": "dev_scores"}
 Entry = dict[str, Any]
 
 
-def evaluate(
-    run: RunFolder,
-    recipe: Recipe,
-    models: Mapping[str, StoredModel],
-    sets: Mapping[str, Sequence[HeldOutSet]],
-    load: Callable[[StoredModel], Translator],
-    precision: str,
-) -> dict[str, Any]:
-    """Translates each split of `sets` with each stage of `models`, unless that has been done."""
-    results = read_json(run.results) if run.results.exists() else {"scores": []}
-    options = dataclasses.asdict(recipe.search)
-    identifier = run.identifier()
-    for split, held_outs in sets.items():
-        entries = {_key(entry): entry for entry in results.get(LISTS[split], [])}
-        for stage, held_out in itertools.product([COPY, *models], held_outs):
-            path = run.path / "translations" / stage / f"{split}.{held_out.name}.txt"
-            entry: Entry = {
-                "stage": stage,
-                "source": held_out.source,
-                "target": held_out.target,
-                "files": held_out.files,
-                "lines": len(held_out.sources),
-                "sha256": held_out.sha256,
-            }
-            if stage != COPY:
-                entry["checkpoint"] = models[stage].checkpoint
-                entry["decoding"] = {**options, "precision": precision}
-                entry["translations"] = str(path.relative_to(run.path))
-            earlier = entries.get(_key(entry), {})
-            if entry.items() <= earlier.items() and (stage == COPY or path.exists()):
-                continue
-            outputs = held_out.sources
-            if stage != COPY:
-                translator = load(models[stage])
-                outputs = translator.translate(outputs, held_out.source, held_out.target, **options)
-                write_text(path, "".join(f"{line}\n" for line in outputs))
-                entry |= diagnose(outputs, held_out, translator, identifier)
-            entries[_key(entry)] = entry | Scorer(held_out.references, held_out.target).report(
-                outputs
-            )
-        for held_out in held_outs:
-            _compare_stages(run, entries, held_out, list(models))
-        results[LISTS[split]] = list(entries.values())
-    results["supervision"] = supervision(recipe)
-    write_json(run.results, results)
-    return results
+@dataclass(frozen=True)
+class Evaluation:
+    run: RunFolder
+    recipe: Recipe
+    models: Mapping[str, StoredModel]  # by stage
+    load: Callable[[StoredModel], Translator]
+    precision: str
+
+    def update_results(self, sets: Mapping[str, Sequence[HeldOutSet]]) -> dict[str, Any]:
+        """Scores each split of `sets` with each stage, unless that has been done."""
+        path = self.run.results
+        results = read_json(path) if path.exists() else {"scores": []}
+        for split, held_outs in sets.items():
+            entries = {_key(entry): entry for entry in results.get(LISTS[split], [])}
+            renewed: dict[tuple[str, str], Scorer] = {}
+            for stage, held_out in itertools.product([COPY, *self.models], held_outs):
+                entry, direction = (
+                    self._describe(stage, split, held_out),
+                    (held_out.source, held_out.target),
+                )
+                if not self._is_done(entry, entries.get(_key(entry), {})):
+                    if direction not in renewed:
+                        renewed[direction] = Scorer(held_out.references, held_out.target)
+                    entries[_key(entry)] = entry | self._measure(
+                        entry, held_out, renewed[direction]
+                    )
+            for direction, scorer in renewed.items():
+                self._compare([entries[stage, *direction] for stage in self.models], scorer)
+            results[LISTS[split]] = list(entries.values())
+        results["supervision"] = supervision(self.recipe)
+        write_json(path, results)
+        return results
+
+    def _describe(self, stage: str, split: str, held_out: HeldOutSet) -> Entry:
+        """All that a score depends on."""
+        entry: Entry = {
+            "stage": stage,
+            "source": held_out.source,
+            "target": held_out.target,
+            "files": held_out.files,
+            "lines": len(held_out.sources),
+            "sha256": held_out.sha256,
+        }
+        if stage != COPY:
+            entry["checkpoint"] = self.models[stage].checkpoint
+            entry["decoding"] = self.recipe.search.as_flags() | {"precision": self.precision}
+            entry["translations"] = f"translations/{stage}/{split}.{held_out.name}.txt"
+        return entry
+
+    def _is_done(self, entry: Entry, earlier: Entry) -> bool:
+        has_file = (self.run.path / entry.get("translations", "")).exists()
+        return has_file and entry.items() <= earlier.items()
+
+    def _measure(self, entry: Entry, held_out: HeldOutSet, scorer: Scorer) -> Entry:
+        if entry["stage"] == COPY:
+            return scorer.report(held_out.sources)
+        translator, options = self.load(self.models[entry["stage"]]), self.recipe.search.as_flags()
+        outputs = translator.translate(
+            held_out.sources, held_out.source, held_out.target, **options
+        )
+        write_text(self.run.path / entry["translations"], "".join(f"{x}\n" for x in outputs))
+        return scorer.report(outputs) | diagnose(
+            outputs, held_out, translator, self.run.identifier()
+        )
+
+    def _compare(self, stages: Sequence[Entry], scorer: Scorer) -> None:
+        """Tests each stage against each one before it."""
+        for before, after in itertools.combinations(stages, 2):
+            outputs = (read_translations(self.run, entry) for entry in (before, after))
+            after.setdefault("p_value_against", {})[before["stage"]] = scorer.p_value(*outputs)
 
 
 def supervision(recipe: Recipe) -> list[str]:
@@ -95,20 +119,6 @@ def warn_of_failures(entries: Sequence[Entry]) -> None:
     for entry in entries:
         for warning in diagnostics.warnings(entry) if entry["stage"] == last else []:
             log.warning("%s %s->%s: %s", last, entry["source"], entry["target"], warning)
-
-
-def _compare_stages(
-    run: RunFolder,
-    entries: Mapping[tuple[str, ...], Entry],
-    held_out: HeldOutSet,
-    stages: list[str],
-) -> None:
-    """Tests each stage against each one before it."""
-    scorer = Scorer(held_out.references, held_out.target)
-    chain = [entries[stage, held_out.source, held_out.target] for stage in stages]
-    for before, after in itertools.combinations(chain, 2):
-        outputs = (read_translations(run, entry) for entry in (before, after))
-        after.setdefault("p_value_against", {})[before["stage"]] = scorer.p_value(*outputs)
 
 
 def read_translations(run: RunFolder, entry: Entry) -> list[str]:

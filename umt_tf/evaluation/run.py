@@ -44,7 +44,9 @@ def evaluate_run(
 
     precision = MachineConfig.from_flags(flags).precision.replace("auto", "float32")
     models = {stage: open_model(run.path, stage, checkpoint) for stage in stages}
-    return results.evaluate(run, recipe, models, sets, _Loader(precision), precision)
+    return results.Evaluation(
+        run, recipe, models, ModelLoader(precision), precision
+    ).update_results(sets)
 
 
 def summary(content: Mapping[str, Any]) -> str:
@@ -57,7 +59,7 @@ def summary(content: Mapping[str, Any]) -> str:
     return "There is no --dev or --test set to score."
 
 
-class _Loader:
+class ModelLoader:
     """One model and one traced search serve every stage; only the weights change."""
 
     def __init__(self, precision: str) -> None:
