@@ -1,6 +1,7 @@
 """What training costs beside its matrix products: padding, the input pipeline and memory."""
 
 import dataclasses
+import itertools
 import resource
 import time
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ def multiply_adds(batch: Any) -> np.ndarray:
         x, y = np.count_nonzero(source, 1), np.count_nonzero(target, 1)
         totals[0] += work(x.sum(), y.sum(), cells(x, y).sum())
         totals[2] += len(x) * work(x.max(), y.max(), cells(x.max(), y.max()))
-        for start, end in zip(bounds, bounds[1:], strict=False):
+        for start, end in itertools.pairwise(bounds.tolist()):
             a, b = Layout(source[start:end], 1), Layout(target[start:end], 1)
             grid = (end - start) * cells(int(a.length), int(b.length))
             totals[1] += work(len(a.position), len(b.position), grid)

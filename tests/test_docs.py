@@ -26,7 +26,7 @@ def test_the_flags_files_and_links_that_a_page_names_exist(page):
     text = page.read_text()
     named = set(re.findall(r"(?<![\w-])--([a-z]\w+)", text))
     assert named <= FLAGS | {f"no{flag}" for flag in FLAGS} | OF_OTHER_PROGRAMS
-    for link in re.findall(r"]\((?!http)([^)#]+)", text):
+    for link in re.findall(r"]\((?!http)([^)#\s]+)", text):
         assert (page.parent / link).exists()
     for path in re.findall(r"`([\w/]+\.(?:py|sh|sbatch|ipynb))`", text):
         assert (ROOT / path).exists() or (ROOT / "umt_tf" / path).exists()

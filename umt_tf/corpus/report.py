@@ -13,6 +13,7 @@ from umt_tf.text.vocabulary import Vocabulary
 _LINES_FOR_COUNTS = 50_000
 _LINES_FOR_CHECKS = 500
 _LINES_TO_A_PASSAGE = 10  # py3langid is unsure of short lines
+_STRETCHES = 10
 _WORRYING_SHARE = 0.2
 
 
@@ -79,4 +80,9 @@ def _public_rival(lines: Sequence[str], language: str) -> tuple[str | None, floa
 
 
 def _spread(store: Store, most: int) -> np.ndarray:
-    return np.linspace(0, len(store) - 1, min(most, len(store))).astype(np.int64)
+    """Rows in a few stretches. Single rows from all over would page in the whole store."""
+    if len(store) <= most:
+        return np.arange(len(store))
+    length = most // _STRETCHES
+    starts = np.linspace(0, len(store) - length, _STRETCHES).astype(np.int64)
+    return (starts[:, None] + np.arange(length)).ravel()
