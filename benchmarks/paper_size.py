@@ -26,7 +26,7 @@ class SizeOptions(Options):
 
     required: ClassVar[tuple[str, ...]] = ("data_dir", "run_dir")
     data_dir: str = option("", "The data of flags/paper_small.")
-    run_dir: str = option("", "A new folder, with 25 GiB free.")
+    run_dir: str = option("", "A new folder, with 15 GiB free.")
 
 
 def timed(name: str, *arguments: str, text: str = "") -> None:
