@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from umt_tf.atomic import written_aside
 from umt_tf.bridge.words import Text, is_word, rewrite
 from umt_tf.config import BridgeConfig, Recipe
-from umt_tf.corpus.lines import Fault
+from umt_tf.corpus.lines import strict
 from umt_tf.corpus.readers import find_sources, read_corpus
 from umt_tf.corpus.spec import CorpusSpec, DataSpec, parse_data, parse_directions
 from umt_tf.corpus.store import Examples, Store, write_store
@@ -83,9 +83,7 @@ class _Builder:
     def read_dictionary(self, spec: CorpusSpec, data_dir: Path) -> dict[str, str]:
         """The first entry for a word wins."""
         words: dict[str, str] = {}
-        for record in read_corpus(spec, find_sources(spec, data_dir)):
-            if isinstance(record, Fault):
-                raise record.as_error()
+        for record in strict(read_corpus(spec, find_sources(spec, data_dir))):
             source, target = map(self._normalize, record.sides, spec.languages)
             if not is_word(source) and record.sides[0].startswith(" "):
                 source = " " + source
@@ -130,8 +128,7 @@ class _Builder:
                     lines = [rewrite(vocabulary.decode(x), words) for x in store.sentences(rows, 1)]
                     pairs = zip(vocabulary.encode(lines), store.sentences(rows, 0), strict=True)
                     chunk = Examples.of(list(pairs), 2)
-                    lengths = chunk.lengths[:, 0]
-                    yield chunk.where((lengths > 0) & (lengths <= self._recipe.data.max_length))
+                    yield chunk.with_usable_source(self._recipe.data.max_length)
 
         write_store(folder / f"{target}-{pivot}", (target, pivot), len(vocabulary), chunks())
 

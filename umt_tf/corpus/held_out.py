@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from umt_tf.atomic import write_json
-from umt_tf.corpus.lines import Fault
+from umt_tf.corpus.lines import strict
 from umt_tf.corpus.readers import find_sources, read_corpus
 from umt_tf.corpus.spec import CorpusSpec
 from umt_tf.run_folder import read_json
@@ -37,12 +37,8 @@ class HeldOutSet:
     @classmethod
     def read(cls, spec: CorpusSpec, data_dir: Path) -> Self:
         sources = find_sources(spec, data_dir)
-        pairs = []
-        for record in read_corpus(spec, sources):
-            if isinstance(record, Fault):
-                raise record.as_error()
-            if any(side.strip() for side in record.sides):
-                pairs.append(record.sides)
+        records = strict(read_corpus(spec, sources))
+        pairs = [record.sides for record in records if any(map(str.strip, record.sides))]
         files = [os.path.relpath(str(file), data_dir) for s in sources for file in s.files]
         source, target = spec.languages
         return cls(source, target, files, [pair[0] for pair in pairs], [pair[1] for pair in pairs])

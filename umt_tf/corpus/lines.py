@@ -2,12 +2,14 @@
 
 import codecs
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from umt_tf.corpus.files import TextFile
 from umt_tf.errors import UserError
 
 MAX_LINE_BYTES = 1 << 20
+
+Item = TypeVar("Item")
 
 
 class Fault(NamedTuple):
@@ -52,11 +54,11 @@ def stream_lines(stream: IO[bytes], name: str) -> Iterator[str | Fault]:
             yield Fault("undecodable", f"{name}, line {number}")
 
 
-def strict(lines: Iterator[str | Fault]) -> Iterator[str]:
-    for line in lines:
-        if isinstance(line, Fault):
-            raise line.as_error()
-        yield line
+def strict(items: Iterator[Item | Fault]) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Fault):
+            raise item.as_error()
+        yield item
 
 
 def _check_first_line(line: bytes, name: str) -> None:

@@ -51,6 +51,11 @@ class Examples:
     def where(self, keep: np.ndarray) -> "Examples":
         return Examples(self.ids[np.repeat(keep, self.lengths.sum(axis=1))], self.lengths[keep])
 
+    def with_usable_source(self, max_length: int) -> "Examples":
+        """A generated first side may be empty or too long."""
+        lengths = self.lengths[:, 0]
+        return self.where((lengths > 0) & (lengths <= max_length))
+
 
 def write_store(
     folder: Path, languages: Sequence[str], vocab_size: int, chunks: Iterable[Examples]

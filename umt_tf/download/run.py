@@ -54,18 +54,14 @@ def _download(item: Item, data_dir: Path, mirror: str) -> None:
         url = f"{mirror.rstrip('/')}/{file.url.partition('://')[2]}" if mirror else file.url
         fetch(url, data_dir / file.path, file.md5)
     if item.make:
-        if taken := [
-            o for o in item.outputs if (data_dir / o).exists() and not _began(item, data_dir)
-        ]:
+        marker = _marker(item, data_dir)
+        taken = [output for output in item.outputs if (data_dir / output).exists()]
+        if taken and not marker.exists():
             raise UserError(
                 f"{data_dir / taken[0]} is not ours to overwrite. Use a new --data_dir."
             )
-        _marker(item, data_dir).touch()
+        marker.touch()
         item.make(data_dir)
-
-
-def _began(item: Item, data_dir: Path) -> bool:
-    return _marker(item, data_dir).exists()
 
 
 def _marker(item: Item, data_dir: Path) -> Path:

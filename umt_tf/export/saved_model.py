@@ -8,8 +8,7 @@ import tensorflow_text
 from umt_tf.decoding.decoder import Decoder
 from umt_tf.errors import UserError
 from umt_tf.inference.stored import StoredModel
-from umt_tf.inference.tensorflow_engine import search_graph
-from umt_tf.model.transformer import Transformer
+from umt_tf.inference.tensorflow_engine import load_transformer, search_graph
 from umt_tf.text.special import EOS, FIRST_BYTE
 from umt_tf.text.vocabulary import UNPRINTABLE
 
@@ -20,8 +19,7 @@ def write_saved_model(stored: StoredModel, folder: Path) -> None:
     recipe, codes = stored.recipe, stored.languages.codes
     if recipe.search.sampling_temperature:
         raise UserError("A SavedModel searches and cannot sample: use --sampling_temperature=0.")
-    model = Transformer(recipe.model, len(stored.vocabulary), len(codes))
-    model.assign(stored.weights())
+    model = load_transformer(stored)
     module = tf.Module()
     module.weights = [variable.value for variable in model.weights]
     module.tokenizer = tensorflow_text.SentencepieceTokenizer(stored.vocabulary.serialized)

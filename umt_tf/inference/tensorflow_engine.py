@@ -16,6 +16,7 @@ from umt_tf.decoding.beam import IMPOSSIBLE
 from umt_tf.decoding.decoder import Decoder, output_limits
 from umt_tf.errors import UserError
 from umt_tf.inference.engine import Hypothesis, Ids
+from umt_tf.inference.stored import StoredModel
 from umt_tf.model.transformer import Transformer
 from umt_tf.text.special import EOS, NEVER_GENERATED
 
@@ -123,6 +124,12 @@ class TensorFlowEngine:
         except tf.errors.ResourceExhaustedError:
             raise UserError("The device ran out of memory. Lower --beam_size.") from None
         return results
+
+
+def load_transformer(stored: StoredModel) -> Transformer:
+    model = Transformer(stored.recipe.model, len(stored.vocabulary), len(stored.languages.codes))
+    model.assign(stored.weights())
+    return model
 
 
 def search_graph(

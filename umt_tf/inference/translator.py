@@ -183,12 +183,9 @@ def load_engine(stored: StoredModel, precision: str) -> Engine:
 
         return CTranslate2Engine(stored)
     runtime.start()
-    from umt_tf.inference.tensorflow_engine import TensorFlowEngine
-    from umt_tf.model.transformer import Transformer
+    from umt_tf.inference.tensorflow_engine import TensorFlowEngine, load_transformer
 
-    model = Transformer(stored.recipe.model, len(stored.vocabulary), len(stored.languages.codes))
-    model.assign(stored.weights())
-    return TensorFlowEngine(model, "float32" if precision == "auto" else precision)
+    return TensorFlowEngine(load_transformer(stored), precision.replace("auto", "float32"))
 
 
 def _checked(lines: Iterable[str]) -> Iterable[str]:

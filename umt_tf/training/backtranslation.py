@@ -107,11 +107,11 @@ class SyntheticData:
 
     def finish(self, translator: Translator, identifier: PieceIdentifier, vocab_size: int) -> None:
         """Joins the shards into stores, and reports on what the model wrote."""
-        report = {}
+        report, max_length = {}, self.recipe.data.max_length
         for subset in self.subsets:
             paths = [path for _, _, path in self._files(subset)]
             discard(self.folder / subset.name)
-            kept = (self._usable(Examples.load(path)) for path in paths)
+            kept = (Examples.load(path).with_usable_source(max_length) for path in paths)
             write_store(self.folder / subset.name, (subset.into, subset.real), vocab_size, kept)
             rates = _diagnose(Examples.load(paths[0]), subset, translator, identifier)
             size = len(Store(self.folder / subset.name))
@@ -146,10 +146,6 @@ class SyntheticData:
         )
         pairs = zip(translator.encode(translations, subset.into), real, strict=True)
         return Examples.of(list(pairs), 2)
-
-    def _usable(self, examples: Examples) -> Examples:
-        lengths = examples.lengths[:, 0]
-        return examples.where((lengths > 0) & (lengths <= self.recipe.data.max_length))
 
 
 def _diagnose(
