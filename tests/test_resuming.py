@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hosts import run_two_workers
 from test_run import scalar_steps
-from tiny import TINY_FLAGS, assert_same_arrays, command, umt
+from tiny import HANG_SECONDS, TINY_FLAGS, assert_same_arrays, command, umt
 
 from umt_tf.checkpoints import Checkpoints, TrainingState, read_arrays
 from umt_tf.errors import UserError
@@ -108,7 +108,7 @@ def test_signals_a_full_disk_shards_and_stage_binaries_change_nothing(flags, und
         subprocess.Popen(command("backtranslate", *rest, "--shards=2", f"--shard={n}"))
         for n in (0, 1)
     ]
-    assert [shard.wait() for shard in shards] == [0, 0]
+    assert [shard.wait(HANG_SECONDS) for shard in shards] == [0, 0]
     assert len(list(run.glob("stage2/round1/synthetic/shards/*.npz"))) == 8
     umt("stage2", *rest)
     umt("stage3", *rest)

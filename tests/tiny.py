@@ -13,6 +13,7 @@ from umt_tf.text.special import EOS, FIRST_LEARNED
 
 ROOT = Path(__file__).parents[1]
 VOCAB_SIZE = 300
+HANG_SECONDS = 900  # far above any command here, so that a hang fails with its name
 DEMO_FLAGS = f"--flagfile={ROOT}/flags/demo/run.flags"
 TINY_FLAGS = [
     DEMO_FLAGS,
@@ -47,7 +48,8 @@ def command(binary, *arguments):
 
 def umt(binary, *arguments, check=True, **options):
     """Runs a binary in a process of its own."""
-    done = subprocess.run(command(binary, *arguments), capture_output=True, text=True, **options)
+    options |= {"capture_output": True, "text": True, "timeout": HANG_SECONDS}
+    done = subprocess.run(command(binary, *arguments), **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert not (check and done.returncode), done.stderr
     return done
