@@ -11,6 +11,7 @@ from tiny import ROOT, TINY_FLAGS, assert_same_arrays, call
 from umt_tf import Translator, UserError
 from umt_tf.checkpoints import Checkpoints, read_arrays
 from umt_tf.corpus.store import Store
+from umt_tf.export.card import gather_facts
 from umt_tf.inference.stored import open_model
 from umt_tf.run_folder import RunFolder
 
@@ -117,6 +118,31 @@ def test_a_branch_shares_stages_and_stops_when_patience_ends(trained_run, tmp_pa
     assert_same_arrays(
         open_model(run).weights(), open_model(trained_run, "stage2", "last").weights()
     )
+
+
+def test_a_branch_takes_the_scores_of_shared_stages_only(trained_run, tmp_path):
+    parent, run = RunFolder(trained_run), RunFolder(tmp_path / "branch")
+    start = [f"--run_dir={run.path}", f"--init_from={trained_run}/stage1"]
+    assert call("run", *start, "--last_stage=stage1") is None
+    for split in ("dev", "test"):
+        expected = [e for e in parent.scores(split) if e["stage"] in ("copy", "stage1")]
+        assert sorted(run.scores(split), key=str) == sorted(expected, key=str)
+    assert [path.name for path in run.path.glob("translations/*")] == ["stage1"]
+    name = "translations/stage1/test.pt-en.txt"
+    assert (run.path / name).samefile(trained_run / name)
+
+    before = (trained_run / name).read_bytes()
+    assert call("evaluate", start[0], "--length_ratio=0", "--length_extra=2") is None
+    assert (run.path / name).read_bytes() != before == (trained_run / name).read_bytes()
+
+
+def test_other_weights_under_an_old_name_do_not_keep_its_scores(run_copy):
+    before = bleu(run_copy)
+    earliest = Checkpoints(run_copy / "stage1").weights_file(350)
+    shutil.copy(earliest, open_model(run_copy).weight_files[0])
+    assert gather_facts(open_model(run_copy))["scores"] == []
+    assert call("evaluate", f"--run_dir={run_copy}") is None
+    assert {key[0] for key, score in bleu(run_copy).items() if score != before[key]} == {"stage3"}
 
 
 def test_training_that_stays_non_finite_stops_and_saves_nothing_bad(trained_run, tmp_path):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from umt_tf.atomic import write_json, written_aside
 from umt_tf.config import STAGES, Recipe
 from umt_tf.errors import UserError
 from umt_tf.phases import finished_stages, list_phases
-from umt_tf.run_folder import PARTS, RunFolder, read_json
+from umt_tf.run_folder import PARTS, SCORE_LISTS, RunFolder, read_json
 
 
 def branch(run: RunFolder, origin: Path, flags: Mapping[str, Any]) -> None:
@@ -34,7 +34,9 @@ def branch(run: RunFolder, origin: Path, flags: Mapping[str, Any]) -> None:
         raise UserError(f"{run.path} was branched from {'/'.join(read_json(marker).values())}.")
     run.record(recipe)
     write_json(marker, source)
-    for part in [*(f"tensorboard/{part}" for part in parts), *parts]:
+    _share_scores(run, parent, parts)
+    records = [f"{folder}/{part}" for folder in ("tensorboard", "translations") for part in parts]
+    for part in [*records, *parts]:
         if (parent.path / part).exists() and not (run.path / part).exists():
             with written_aside(run.path / part) as spare:
                 shutil.copytree(parent.path / part, spare, copy_function=_link_or_copy)
@@ -50,6 +52,16 @@ def _inherited(origin: Path) -> tuple[RunFolder, tuple[str, ...]]:
     if origin.name not in ("data", *STAGES):
         raise UserError(f"--init_from={origin} must be RUN/data or RUN/stage1, 2 or 3.")
     return RunFolder(origin.parent), PARTS[: PARTS.index(origin.name) + 1]
+
+
+def _share_scores(run: RunFolder, parent: RunFolder, parts: Sequence[str]) -> None:
+    """So that evaluation need not decode the shared stages again."""
+    shared = {
+        name: [entry for entry in parent.scores(split) if entry["stage"] in parts]
+        for split, name in SCORE_LISTS.items()
+    }
+    if any(shared.values()):
+        write_json(run.results, parent.read_results() | shared)
 
 
 def _link_or_copy(source: str, destination: str) -> None:

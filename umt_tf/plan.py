@@ -13,7 +13,7 @@ from umt_tf.data.corpora import Corpus, Kind
 from umt_tf.data.mixture import shares
 from umt_tf.errors import UserError
 from umt_tf.phases import Phase, list_phases
-from umt_tf.run_folder import RunFolder, read_json
+from umt_tf.run_folder import RunFolder
 from umt_tf.sizes import device_bytes, disk_bytes, parameter_count
 from umt_tf.training.backtranslation import plan_subsets
 from umt_tf.workflow import Job
@@ -58,7 +58,7 @@ def _sizes(job: Job, corpora: Sequence[CorpusSpec]) -> dict[str, int | None]:
     """Lines kept if the data is prepared, else lines in the files, else None."""
     run = RunFolder(job.init_from.parent) if job.init_from else job.run
     if run.report.exists():
-        return {corpus["name"]: corpus["kept"] for corpus in read_json(run.report)["corpora"]}
+        return {**run.kept_lines()}
 
     def count(corpus: CorpusSpec) -> int | None:
         try:

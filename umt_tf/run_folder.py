@@ -21,6 +21,7 @@ from umt_tf.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 PARTS = ("data", "bridge", *STAGES)  # in the order that they are made
+SCORE_LISTS = {"test": "scores", "dev": "dev_scores"}  # where results.json keeps each split
 _LIBRARIES = (
     "umt-tf",
     "tensorflow",
@@ -135,6 +136,15 @@ class RunFolder:
     def identifier(self) -> PieceIdentifier:
         counts = np.load(self.data / "piece_counts.npy", allow_pickle=False)
         return PieceIdentifier(parse_data(self.recipe().data).languages.codes, counts)
+
+    def kept_lines(self) -> dict[str, int]:
+        return {corpus["name"]: corpus["kept"] for corpus in read_json(self.report)["corpora"]}
+
+    def read_results(self) -> dict[str, Any]:
+        return read_json(self.results) if self.results.exists() else {"scores": []}
+
+    def scores(self, split: str) -> list[dict[str, Any]]:
+        return self.read_results().get(SCORE_LISTS[split], [])
 
     def store(self, name: str) -> Store:
         return Store(self.data / "corpora" / name)

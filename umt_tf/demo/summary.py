@@ -6,13 +6,13 @@ from pathlib import Path
 
 from umt_tf.corpus.held_out import load_sets
 from umt_tf.evaluation.results import read_translations
-from umt_tf.run_folder import RunFolder, read_json
+from umt_tf.run_folder import RunFolder
 
 _SAMPLES = 3
 
 
 def closing_words(run: RunFolder, corpus: Path) -> str:
-    scores = read_json(run.results)["scores"]
+    scores = run.scores("test")
     lines = [
         "",
         "Portuguese had no parallel text. Test sentences, as the last stage translates them:",

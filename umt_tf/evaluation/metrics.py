@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
@@ -68,6 +69,18 @@ class Scorer:
         )
         result: Any = test()[1]["BLEU"][1]
         return round(result.p_value, 4)
+
+    def resampled_bleu(self, hypotheses: Sequence[str], draws: np.ndarray) -> np.ndarray:
+        """BLEU for each row of `draws`, which says how often each line was drawn."""
+        pairs = zip(self._prepare(hypotheses), self._prepare(self._references), strict=True)
+        lines = (self._bleu.sentence_score(line, [reference]) for line, reference in pairs)
+        counts = np.array([[x.sys_len, x.ref_len, *x.counts, *x.totals] for x in lines])
+        return np.array(
+            [
+                BLEU.compute_bleu(row[2:6], row[6:], *row[:2], smooth_method="exp").score
+                for row in (draws @ counts).tolist()
+            ]
+        )
 
     def _prepare(self, lines: Sequence[str]) -> list[str]:
         # sacreBLEU's API would score the shorter list and say nothing.

@@ -1,5 +1,6 @@
 """Scores a run's finished stages, and keeps the scores in `results.json`."""
 
+import functools
 import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -16,12 +17,12 @@ from umt_tf.evaluation.metrics import Scorer
 from umt_tf.evaluation.validation import diagnose
 from umt_tf.inference.stored import StoredModel
 from umt_tf.inference.translator import Translator
-from umt_tf.run_folder import RunFolder, read_json
+from umt_tf.run_folder import SCORE_LISTS, RunFolder
+from umt_tf.text.identification import PieceIdentifier
 
 log = logging.getLogger(__name__)
 
 COPY = "copy"  # the baseline that hands the source back
-LISTS = {"test": "scores", "dev": "dev_scores"}
 
 Entry = dict[str, Any]
 
@@ -36,10 +37,9 @@ class Evaluation:
 
     def update_results(self, sets: Mapping[str, Sequence[HeldOutSet]]) -> dict[str, Any]:
         """Scores each split of `sets` with each stage, unless that has been done."""
-        path = self.run.results
-        results = read_json(path) if path.exists() else {"scores": []}
+        results = self.run.read_results()
         for split, held_outs in sets.items():
-            entries = {_key(entry): entry for entry in results.get(LISTS[split], [])}
+            entries = {_key(entry): entry for entry in results.get(SCORE_LISTS[split], [])}
             renewed: dict[tuple[str, str], Scorer] = {}
             for stage, held_out in itertools.product([COPY, *self.models], held_outs):
                 entry, direction = (
@@ -54,9 +54,9 @@ class Evaluation:
                     )
             for direction, scorer in renewed.items():
                 self._compare([entries[stage, *direction] for stage in self.models], scorer)
-            results[LISTS[split]] = list(entries.values())
+            results[SCORE_LISTS[split]] = list(entries.values())
         results["supervision"] = supervision(self.recipe)
-        write_json(path, results)
+        write_json(self.run.results, results)
         return results
 
     def _describe(self, stage: str, split: str, held_out: HeldOutSet) -> Entry:
@@ -71,6 +71,7 @@ class Evaluation:
         }
         if stage != COPY:
             entry["checkpoint"] = self.models[stage].checkpoint
+            entry["weights_sha256"] = self.models[stage].weights_sha256
             entry["decoding"] = self.recipe.search.as_flags() | {"precision": self.precision}
             entry["translations"] = f"translations/{stage}/{split}.{held_out.name}.txt"
         return entry
@@ -87,9 +88,11 @@ class Evaluation:
             held_out.sources, held_out.source, held_out.target, **options
         )
         write_text(self.run.path / entry["translations"], "".join(f"{x}\n" for x in outputs))
-        return scorer.report(outputs) | diagnose(
-            outputs, held_out, translator, self.run.identifier()
-        )
+        return scorer.report(outputs) | diagnose(outputs, held_out, translator, self._identifier)
+
+    @functools.cached_property
+    def _identifier(self) -> PieceIdentifier:
+        return self.run.identifier()
 
     def _compare(self, stages: Sequence[Entry], scorer: Scorer) -> None:
         """Tests each stage against each one before it."""

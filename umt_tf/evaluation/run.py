@@ -14,7 +14,7 @@ from umt_tf.evaluation import results
 from umt_tf.inference.stored import StoredModel, open_model
 from umt_tf.inference.translator import Translator
 from umt_tf.phases import finished_stages, list_phases
-from umt_tf.run_folder import RunFolder
+from umt_tf.run_folder import SCORE_LISTS, RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def evaluate_run(
 
 def summary(content: Mapping[str, Any]) -> str:
     """The BLEU of the test sets or, lacking them, of the dev sets."""
-    for split, name in results.LISTS.items():
+    for split, name in SCORE_LISTS.items():
         if entries := content.get(name):
             results.warn_of_failures(entries)
             helped = "".join(f", supervised by {kind}" for kind in content["supervision"])
@@ -69,14 +69,14 @@ class ModelLoader:
     def __call__(self, stored: StoredModel) -> Translator:
         if self._loaded is None:
             runtime.start()
-            from umt_tf.inference.tensorflow_engine import TensorFlowEngine
-            from umt_tf.model.transformer import Transformer
+            from umt_tf.inference.tensorflow_engine import TensorFlowEngine, load_transformer
 
-            recipe, languages, vocabulary = stored.recipe, stored.languages, stored.vocabulary
-            self._model = Transformer(recipe.model, len(vocabulary), len(languages.codes))
+            self._model = load_transformer(stored)
             engine = TensorFlowEngine(self._model, self._precision)
-            self._translator = Translator(engine, recipe, languages, vocabulary)
-        if self._loaded is not stored:
+            self._translator = Translator(
+                engine, stored.recipe, stored.languages, stored.vocabulary
+            )
+        elif self._loaded is not stored:
             self._model.assign(stored.weights())
-            self._loaded = stored
+        self._loaded = stored
         return self._translator

@@ -5,9 +5,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from umt_tf.evaluation.results import LISTS, supervision
+from umt_tf.evaluation.results import supervision
 from umt_tf.inference.stored import StoredModel
-from umt_tf.run_folder import RunFolder, read_json
+from umt_tf.run_folder import SCORE_LISTS, RunFolder, read_json
 
 FACTS = "card.json"
 _SCORE_FIELDS = ("source", "target", "lines", "bleu", "chrf", "signature", "decoding")
@@ -18,15 +18,15 @@ def gather_facts(stored: StoredModel) -> dict[str, Any]:
     if stored.format != "run":
         return read_json(stored.path / FACTS)
     run = RunFolder(stored.path)
-    results = read_json(run.results) if run.results.exists() else {}
     return {
-        "corpora": {corpus["name"]: corpus["kept"] for corpus in read_json(run.report)["corpora"]},
+        "corpora": run.kept_lines(),
         "supervision": supervision(stored.recipe),
         "scores": [
             {"set": split} | {field: entry[field] for field in _SCORE_FIELDS}
-            for split, name in LISTS.items()
-            for entry in results.get(name, [])
+            for split in SCORE_LISTS
+            for entry in run.scores(split)
             if entry.get("checkpoint") == stored.checkpoint
+            and entry.get("weights_sha256") == stored.weights_sha256
         ],
     }
 

@@ -1,6 +1,8 @@
 """Opens a trained model: a run, or an export of one. Nothing here imports TensorFlow."""
 
 import dataclasses
+import functools
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +42,15 @@ class StoredModel:
             total = {name: total[name] + array for name, array in read_arrays(path).items()}
         count = len(self.weight_files)
         return total if count == 1 else {name: array / count for name, array in total.items()}
+
+    @functools.cached_property
+    def weights_sha256(self) -> list[str]:
+        """A stage that is deleted and trained again has checkpoints of the same names."""
+        digests = []
+        for path in self.weight_files:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        return digests
 
     def describe_in(self, folder: Path, format: str) -> None:
         """Writes what every export has: the settings and the vocabulary."""

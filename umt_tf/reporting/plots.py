@@ -32,7 +32,7 @@ def language_graph(experiment: Experiment) -> Figure:
 
 def bleu_by_stage(experiment: Experiment) -> Figure:
     """Test BLEU with its 95% interval."""
-    scores = experiment.scores("test")
+    scores = experiment.run.scores("test")
     directions = list(dict.fromkeys((entry["source"], entry["target"]) for entry in scores))
     stages = sorted({entry["stage"] for entry in scores})
     figure, axes = _figure(experiment, (max(5, len(directions) * 0.8), 3))

@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from umt_tf.errors import UserError
-from umt_tf.evaluation.results import LISTS
-from umt_tf.run_folder import RunFolder, read_json
+from umt_tf.run_folder import RunFolder
 
 
 @dataclass(frozen=True)
@@ -17,37 +15,42 @@ class Experiment:
 
     name: str
     run: RunFolder
+    repeats: str | None = None  # the experiment that this one is, but for its seed
 
     @property
     def family(self) -> str:
         return self.name.partition("/")[0]
 
-    def scores(self, split: str) -> list[dict[str, Any]]:
-        return (
-            read_json(self.run.results).get(LISTS[split], []) if self.run.results.exists() else []
-        )
+    def directions(self) -> list[str]:
+        """Between the pivot and each target, such as `en-gu` and `gu-en`."""
+        data = self.run.recipe().data
+        return [way for t in data.targets for way in (f"{data.pivot}-{t}", f"{t}-{data.pivot}")]
+
+    def into_pivot(self) -> list[str]:
+        return self.directions()[1::2]
 
     def bleu(self, split: str, stage: str) -> dict[str, float]:
-        """By direction, such as `en-gu`."""
-        entries = (entry for entry in self.scores(split) if entry["stage"] == stage)
+        """By direction."""
+        entries = (entry for entry in self.run.scores(split) if entry["stage"] == stage)
         return {f"{entry['source']}-{entry['target']}": entry["bleu"] for entry in entries}
 
 
 def find_experiments(root: Path | None = None) -> dict[str, Experiment]:
     """The runs under `root`, by default $UMT_RUNS or the checkout's runs/.
 
-    A second run of one experiment is listed under that name and its folder's.
+    Of several runs of one experiment, that with the lowest seed has its name. The others have
+    their folders after it.
     """
+    root = root or Path(os.environ.get("UMT_RUNS", "../runs"))
     experiments: dict[str, Experiment] = {}
-    for run in _runs(root or Path(os.environ.get("UMT_RUNS", "../runs"))):
-        try:
-            name = run.description()["experiment"] or run.path.name
-            run.require_data()
-        except (UserError, KeyError):
-            continue
-        if name in experiments:
-            name = f"{name} ({run.path.name})"
-        experiments[name] = Experiment(name, run)
+    for run in sorted(_runs(root), key=lambda run: run.recipe().training.seed):
+        name, repeats = run.description().get("experiment") or run.path.name, None
+        if first := experiments.get(name):
+            ours, theirs = run.recipe().as_flags(), first.run.recipe().as_flags()
+            if [flag for flag in ours if ours[flag] != theirs[flag]] == ["seed"]:
+                repeats = name
+            name = f"{name} ({run.path.relative_to(root)})"
+        experiments[name] = Experiment(name, run, repeats)
     return dict(sorted(experiments.items()))
 
 
@@ -56,4 +59,10 @@ def _runs(root: Path) -> Iterator[RunFolder]:
         children.sort()
         if "run.json" in files:
             children.clear()
-            yield RunFolder(Path(folder))
+            run = RunFolder(Path(folder))
+            try:
+                run.recipe()
+                run.require_data()
+            except (UserError, KeyError):
+                continue
+            yield run

@@ -90,13 +90,8 @@ def _scores(
     def bleu(run: str) -> dict[str, float]:
         if (experiment := experiments.get(f"{family}/{run}")) is None:
             return {}
-        data = experiment.run.recipe().data
         scores = experiment.bleu(spec["split"], row.get("stage", "stage3"))
-        wanted = [f"{target}-{data.pivot}" for target in data.targets]
-        if "relative_to" not in spec:
-            wanted = [
-                way for t in data.targets for way in (f"{data.pivot}-{t}", f"{t}-{data.pivot}")
-            ]
+        wanted = experiment.into_pivot() if "relative_to" in spec else experiment.directions()
         return {direction: scores[direction] for direction in wanted if direction in scores}
 
     scores = bleu(row["run"])
