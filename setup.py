@@ -19,7 +19,7 @@ setup(
     package_data={
         "umt_tf": ["py.typed"],
         "umt_tf.download": ["catalog.toml"],
-        "umt_tf.reporting": ["paper.toml"],
+        "umt_tf.reporting": ["*.toml"],
         "umt_tf.demo": ["flags/*.flags"],
     },
     install_requires=[

@@ -46,6 +46,7 @@ def test_the_demo_and_translation_work_from_an_installed_wheel(tmp_path):
     assert {path.name for path in packages.glob("umt_tf/*/*.toml")} == {
         "catalog.toml",
         "paper.toml",
+        "claims.toml",
     }
     short = [
         "--stage1_steps=200",

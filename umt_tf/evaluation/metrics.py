@@ -74,13 +74,9 @@ class Scorer:
         """BLEU for each row of `draws`, which says how often each line was drawn."""
         pairs = zip(self._prepare(hypotheses), self._prepare(self._references), strict=True)
         lines = (self._bleu.sentence_score(line, [reference]) for line, reference in pairs)
-        counts = np.array([[x.sys_len, x.ref_len, *x.counts, *x.totals] for x in lines])
-        return np.array(
-            [
-                BLEU.compute_bleu(row[2:6], row[6:], *row[:2], smooth_method="exp").score
-                for row in (draws @ counts).tolist()
-            ]
-        )
+        counts = np.array([[*x.counts, *x.totals, x.sys_len, x.ref_len] for x in lines])
+        sums = (draws @ counts).tolist()
+        return np.array([BLEU.compute_bleu(s[:4], s[4:8], s[8], s[9], "exp").score for s in sums])
 
     def _prepare(self, lines: Sequence[str]) -> list[str]:
         # sacreBLEU's API would score the shorter list and say nothing.

@@ -1,0 +1,28 @@
+"""Every run's scores in one file that can be published: it has no corpus text and no path."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from umt_tf.atomic import write_text
+from umt_tf.reporting.runs import Experiment
+from umt_tf.run_folder import SCORE_LISTS
+
+_FIELDS = (
+    *("stage", "source", "target", "lines", "checkpoint", "bleu", "bleu_interval", "chrf"),
+    *("copy_rate", "wrong_language_rate"),
+)
+
+
+def write_scores(experiments: Mapping[str, Experiment], path: Path) -> None:
+    """JSON Lines: one for each run, set, stage and direction."""
+    lines = []
+    for experiment in experiments.values():
+        run = experiment.run
+        name, seed = run.description().get("experiment"), run.recipe().training.seed
+        for split in SCORE_LISTS:
+            for entry in sorted(run.scores(split), key=lambda entry: entry["stage"]):
+                score = {field: entry[field] for field in _FIELDS if field in entry}
+                line = {"experiment": name, "seed": seed, "set": split} | score
+                lines.append(json.dumps(line, ensure_ascii=False) + "\n")
+    write_text(path, "".join(lines))
