@@ -103,7 +103,7 @@ def test_warnings_name_swapped_sides_another_language_and_the_length_filter(data
     run_prepare(data, "--parallel=en-es:", "--parallel=en-es:train/x.{lang}")
     warnings = {name: " ".join(corpus["warnings"]) for name, corpus in report(data).items()}
     assert "swapped" in warnings["en-es"]
-    assert "looks like en" in warnings["pt"]
+    assert "looks like the language 'en'" in warnings["pt"]
     assert "length filter took 25%" in warnings["en"]
 
 

@@ -30,23 +30,21 @@ def plan(job: Job) -> str:
     memory = device_bytes(recipe, languages, job.machine)
     disk = disk_bytes(recipe, languages, job.machine, sizes)
     steps = [
-        [
-            p.name,
-            f"{p.steps:,}",
-            p.config.optimizer,
-            f"{p.config.learning_rate:g}",
-            _batch(recipe, p),
-        ]
-        + ["finished" if p.checkpoints.is_finished() else ""]
-        for p in phases
+        {
+            "phase": phase.name,
+            "steps": f"{phase.steps:,}",
+            "optimizer": phase.config.optimizer,
+            "rate": f"{phase.config.learning_rate:g}",
+            "batch": _batch(recipe, phase),
+            "state": "finished" if phase.checkpoints.is_finished() else "to do",
+        }
+        for phase in phases
     ]
     sections = [
         f"Languages: {', '.join(spec.languages.codes)}\n"
         f"Targets: {', '.join(spec.languages.targets)}",
         _corpus_table(recipe, phases, sizes),
-        tabulate(
-            steps, ["phase", "steps", "optimizer", "rate", "batch", ""], disable_numparse=True
-        ),
+        tabulate(steps, "keys", disable_numparse=True),
         f"Parameters: {parameter_count(recipe, languages):,}",
         _estimate("Memory on each device", memory),
         _estimate("Disk", disk),

@@ -46,7 +46,7 @@ def describe(
         warnings = ["The two sides look swapped. A table's columns follow the order in the flag."]
     else:
         warnings = [
-            f"{share:.0%} of the {language} text looks like {rival}."
+            f"{share:.0%} of the {language} text looks like the language '{rival}'."
             for language, (rival, share) in rivals.items()
         ]
     if (share := dropped.get("too_long", 0) / read) >= _WORRYING_SHARE:
