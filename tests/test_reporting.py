@@ -33,14 +33,23 @@ def test_a_cell_is_ours_or_the_papers_or_not_run(trained_run, tmp_path):
     assert "| 1.5" in (tmp_path / "table6_tatoeba.md").read_text()
 
 
-def test_the_lowest_seed_has_the_name_and_only_a_new_seed_is_a_repeat(trained_run, tmp_path):
+def test_a_gain_is_taken_within_each_seed_and_then_averaged(trained_run, tmp_path):
+    for seed, gains in {1: (0, 1, 2), 2: (10, 13)}.items():
+        for name, gain in zip(("bt_no_synthetic", "bt", "ct_one"), gains, strict=False):
+            add_run(trained_run, tmp_path / str(seed), f"f/table6/{name}", gain, seed=seed)
+    table, _ = tables.paper_tables("table6", find_experiments(tmp_path))
+    ours = [row[1:] for row in table.rows if row[0]]
+    assert ours[:2] == [["ours, 2 seeds", "2.0 ± 1.0"], ["ours", "2.0"]]
+
+
+def test_only_a_new_seed_of_the_same_recipe_joins_an_experiment(trained_run, tmp_path):
     add_run(trained_run, tmp_path / "a", "f/main", seed=3)
     add_run(trained_run, tmp_path / "b", "f/main", seed=2, dropout=0.3)
-    first = add_run(trained_run, tmp_path / "c", "f/main")
+    first, _ = (add_run(trained_run, tmp_path / folder, "f/main") for folder in "cd")
     found = find_experiments(tmp_path)
     assert found["f/main"].run.path == first.path
-    repeats = {name: experiment.repeats for name, experiment in found.items()}
-    assert repeats == {"f/main": None, "f/main (a/f/main)": "f/main", "f/main (b/f/main)": None}
+    seeds = {name: list(experiment.runs) for name, experiment in found.items()}
+    assert seeds == {"f/main": [1, 3], "f/main (b/f/main)": [2], "f/main (d/f/main)": [1]}
 
 
 SENTENCES = st.lists(st.sampled_from(["a", "b,", "क", "ख।"]), max_size=9).map(" ".join)
@@ -62,20 +71,20 @@ def test_a_resample_scores_as_the_corpus_that_it_draws(lines, language, skips_fi
 def test_a_gap_is_the_mean_difference_of_the_stored_scores(trained_run, tmp_path):
     add_run(trained_run, tmp_path, "f/a")
     found = find_experiments(tmp_path)
-    after, before = (found["f/a"].bleu("test", stage) for stage in ("stage3", "copy"))
+    after, before = (found["f/a"].bleu("test", stage)[1] for stage in ("stage3", "copy"))
     claim = {"better": ["a:stage3"], "worse": ["a:copy"]}
     both = ["pt-en", "en-pt"]
     for choice, ways in {None: both, "pt": both, "into": both[:1], "out_of": both[1:]}.items():
-        gap = claims.measure(claim | {"directions": choice}, "f", found)
+        (gap,) = claims.measure(claim | {"directions": choice}, "f", found)
         expected = statistics.fmean(after[way] - before[way] for way in ways)
         assert gap.bleu == pytest.approx(expected, abs=1e-3)
-    assert claims.measure(claim | {"directions": "gu"}, "f", found) is None
-    assert claims.measure(A_OVER_B, "f", found) is None
+    assert claims.measure(claim | {"directions": "gu"}, "f", found) == []
+    assert claims.measure(A_OVER_B, "f", found) == []
 
 
-def test_a_verdict_needs_a_gap_beyond_both_kinds_of_noise(trained_run, tmp_path):
+def test_a_verdict_needs_a_gap_beyond_the_noise_under_every_seed(trained_run, tmp_path):
     def verdict(claim):
-        return claims.measure(claim, "f", find_experiments(tmp_path)).verdict
+        return claims.verdict(claims.measure(claim, "f", find_experiments(tmp_path)))
 
     def make_perfect(lines):
         for test in load_sets(a.data, "test"):
@@ -86,12 +95,14 @@ def test_a_verdict_needs_a_gap_beyond_both_kinds_of_noise(trained_run, tmp_path)
     a, b = (add_run(trained_run, tmp_path, name) for name in ("f/a", "f/b"))
     assert verdict(A_OVER_B) == "within the noise"
     make_perfect(1)
-    assert claims.measure(A_OVER_B, "f", find_experiments(tmp_path)).bleu > 0
+    assert claims.measure(A_OVER_B, "f", find_experiments(tmp_path))[0].bleu > 0
     assert verdict(A_OVER_B) == "within the noise"
     make_perfect(40)
     assert (verdict(A_OVER_B), verdict(B_OVER_A)) == ("held", "did not hold")
-    add_run(trained_run, tmp_path / "again", "f/b", gain=-100, seed=2)
-    assert verdict(A_OVER_B) == "within the noise"
+    add_run(trained_run, tmp_path / "again", "f/a", seed=2)
+    assert verdict(A_OVER_B) == "held", "half of a second seed is no evidence"
+    add_run(trained_run, tmp_path / "again", "f/b", seed=2)
+    assert verdict(A_OVER_B) == verdict(B_OVER_A) == "within the noise"
 
 
 def test_runs_with_different_test_sets_are_not_compared(trained_run, tmp_path):
@@ -112,7 +123,7 @@ def test_one_family_has_flag_files_for_all_of_a_claim(claim):
 
 def test_the_file_of_scores_has_every_score_and_no_path(trained_run, tmp_path):
     run = add_run(trained_run, tmp_path, "f/a")
-    add_run(trained_run, tmp_path / "private", "f/a", seed=2)
+    add_run(trained_run, tmp_path / "private", "f/a", seed=2, dropout=0.3)
     write_scores(find_experiments(tmp_path), tmp_path / "scores.jsonl")
     text = (tmp_path / "scores.jsonl").read_text()
     written = [(x["seed"], x["set"], x["bleu"]) for x in map(json.loads, text.splitlines())]

@@ -11,11 +11,14 @@ from umt_tf.run_folder import RunFolder
 
 @dataclass(frozen=True)
 class Experiment:
-    """A run with prepared data. Its name, such as `paper/table6/bt`, is its --experiment."""
+    """Runs that differ in their seed alone. The name, such as `paper/main`, is --experiment."""
 
     name: str
-    run: RunFolder
-    repeats: str | None = None  # the experiment that this one is, but for its seed
+    runs: dict[int, RunFolder]  # by seed
+
+    @property
+    def run(self) -> RunFolder:
+        return self.runs[min(self.runs)]
 
     @property
     def family(self) -> str:
@@ -29,29 +32,40 @@ class Experiment:
     def into_pivot(self) -> list[str]:
         return self.directions()[1::2]
 
-    def bleu(self, split: str, stage: str) -> dict[str, float]:
-        """By direction."""
-        entries = (entry for entry in self.run.scores(split) if entry["stage"] == stage)
-        return {f"{entry['source']}-{entry['target']}": entry["bleu"] for entry in entries}
+    def bleu(self, split: str, stage: str) -> dict[int, dict[str, float]]:
+        """By seed and direction. A seed that has not been scored yet is left out."""
+        scores: dict[int, dict[str, float]] = {}
+        for seed, run in self.runs.items():
+            for entry in run.scores(split):
+                if entry["stage"] == stage:
+                    direction = f"{entry['source']}-{entry['target']}"
+                    scores.setdefault(seed, {})[direction] = entry["bleu"]
+        return scores
 
 
 def find_experiments(root: Path | None = None) -> dict[str, Experiment]:
-    """The runs under `root`, by default $UMT_RUNS or the checkout's runs/.
+    """The runs with prepared data under `root`, by default $UMT_RUNS or the checkout's runs/.
 
-    Of several runs of one experiment, that with the lowest seed has its name. The others have
-    their folders after it.
+    A run that takes an experiment's name without being a new seed of it is listed apart, with its
+    folder after the name.
     """
     root = root or Path(os.environ.get("UMT_RUNS", "../runs"))
     experiments: dict[str, Experiment] = {}
-    for run in sorted(_runs(root), key=lambda run: run.recipe().training.seed):
-        name, repeats = run.description().get("experiment") or run.path.name, None
-        if first := experiments.get(name):
-            ours, theirs = run.recipe().as_flags(), first.run.recipe().as_flags()
-            if [flag for flag in ours if ours[flag] != theirs[flag]] == ["seed"]:
-                repeats = name
+    for run in sorted(_runs(root), key=_seed):
+        name = run.description().get("experiment") or run.path.name
+        if name in experiments and not _is_new_seed(run, experiments[name]):
             name = f"{name} ({run.path.relative_to(root)})"
-        experiments[name] = Experiment(name, run, repeats)
+        experiments.setdefault(name, Experiment(name, {})).runs[_seed(run)] = run
     return dict(sorted(experiments.items()))
+
+
+def _seed(run: RunFolder) -> int:
+    return run.recipe().training.seed
+
+
+def _is_new_seed(run: RunFolder, experiment: Experiment) -> bool:
+    ours, theirs = (r.recipe().as_flags() | {"seed": None} for r in (run, experiment.run))
+    return ours == theirs and _seed(run) not in experiment.runs
 
 
 def _runs(root: Path) -> Iterator[RunFolder]:

@@ -17,9 +17,9 @@ _FIELDS = (
 def write_scores(experiments: Mapping[str, Experiment], path: Path) -> None:
     """JSON Lines: one for each run, set, stage and direction."""
     lines = []
-    for experiment in experiments.values():
-        run = experiment.run
-        name, seed = run.description().get("experiment"), run.recipe().training.seed
+    runs = (item for experiment in experiments.values() for item in experiment.runs.items())
+    for seed, run in runs:
+        name = run.description().get("experiment")  # its listed name may have a folder in it
         for split in SCORE_LISTS:
             for entry in sorted(run.scores(split), key=lambda entry: entry["stage"]):
                 score = {field: entry[field] for field in _FIELDS if field in entry}

@@ -1,6 +1,7 @@
 """The paper's tables, filled from runs. Published figures stand beside ours, marked as such."""
 
 import html
+import statistics
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -67,13 +68,13 @@ def paper_tables(name: str, experiments: Mapping[str, Experiment]) -> Iterator[T
         ours = [_scores(spec, row, family, experiments) for row in rows]
         if family != "paper" and not any(ours):
             continue
-        measured = list(dict.fromkeys(direction for scores in ours for direction in scores))
+        measured = list(dict.fromkeys(way for row in ours for seed in row.values() for way in seed))
         is_comparable = family == "paper" or set(measured) == set(spec["directions"])
         columns = spec["directions"] if is_comparable else measured
         body = []
         for row, scores in zip(rows, ours, strict=True):
-            cells = [f"{scores[column]:.1f}" if column in scores else NOT_RUN for column in columns]
-            body.append([row["label"], "ours", *cells])
+            whose = f"ours, {len(scores)} seeds" if len(scores) > 1 else "ours"
+            body.append([row["label"], whose, *(_cell(scores, column) for column in columns)])
             if is_comparable and "published" in row:
                 body.append(["", "the paper's", *map(str, row["published"])])
         yield Table(f"{name}_{family}", f"{spec['title']} ({family})", ["", "", *columns], body)
@@ -84,18 +85,33 @@ def _scores(
     row: Mapping[str, Any],
     family: str,
     experiments: Mapping[str, Experiment],
-) -> dict[str, float]:
-    """The row's figures for the target languages."""
+) -> dict[int, dict[str, float]]:
+    """The row's figures for the target languages, by seed and column."""
 
-    def bleu(run: str) -> dict[str, float]:
+    def bleu(run: str) -> dict[int, dict[str, float]]:
         if (experiment := experiments.get(f"{family}/{run}")) is None:
             return {}
-        scores = experiment.bleu(spec["split"], row.get("stage", "stage3"))
         wanted = experiment.into_pivot() if "relative_to" in spec else experiment.directions()
-        return {direction: scores[direction] for direction in wanted if direction in scores}
+        return {
+            seed: {direction: scores[direction] for direction in wanted if direction in scores}
+            for seed, scores in experiment.bleu(spec["split"], row.get("stage", "stage3")).items()
+        }
 
     scores = bleu(row["run"])
     if "relative_to" not in spec:
         return scores
     baseline = bleu(spec["relative_to"])
-    return {"gain": sum(scores.values()) - sum(baseline.values())} if scores and baseline else {}
+    return {
+        seed: {"gain": sum(scores[seed].values()) - sum(baseline[seed].values())}
+        for seed in scores
+        if seed in baseline
+    }
+
+
+def _cell(by_seed: Mapping[int, Mapping[str, float]], column: str) -> str:
+    """With several seeds, the mean and half of the range."""
+    values = [scores[column] for scores in by_seed.values() if column in scores]
+    if not values:
+        return NOT_RUN
+    spread = f" ± {(max(values) - min(values)) / 2:.1f}" if len(values) > 1 else ""
+    return f"{statistics.fmean(values):z.1f}{spread}"
