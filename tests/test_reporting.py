@@ -42,6 +42,16 @@ def test_a_gain_is_taken_within_each_seed_and_then_averaged(trained_run, tmp_pat
     assert ours[:2] == [["ours, 2 seeds", "2.0 ± 1.0"], ["ours", "2.0"]]
 
 
+def test_a_run_without_scores_into_english_has_no_gain(trained_run, tmp_path):
+    add_run(trained_run, tmp_path, "f/table6/bt_no_synthetic")
+    run = add_run(trained_run, tmp_path, "f/table6/bt")
+    one_way = [entry for entry in run.scores("dev") if entry["source"] == "en"]
+    assert one_way
+    run.results.write_text(json.dumps(run.read_results() | {"dev_scores": one_way}))
+    table, _ = tables.paper_tables("table6", find_experiments(tmp_path))
+    assert table.rows[0][1:] == ["ours", "not run"]
+
+
 def test_only_a_new_seed_of_the_same_recipe_joins_an_experiment(trained_run, tmp_path):
     add_run(trained_run, tmp_path / "a", "f/main", seed=3)
     add_run(trained_run, tmp_path / "b", "f/main", seed=2, dropout=0.3)

@@ -93,8 +93,9 @@ def _scores(
             return {}
         wanted = experiment.into_pivot() if "relative_to" in spec else experiment.directions()
         return {
-            seed: {direction: scores[direction] for direction in wanted if direction in scores}
+            seed: figures
             for seed, scores in experiment.bleu(spec["split"], row.get("stage", "stage3")).items()
+            if (figures := {way: scores[way] for way in wanted if way in scores})
         }
 
     scores = bleu(row["run"])
