@@ -56,12 +56,13 @@ def _inherited(origin: Path) -> tuple[RunFolder, tuple[str, ...]]:
 
 def _share_scores(run: RunFolder, parent: RunFolder, parts: Sequence[str]) -> None:
     """So that evaluation need not decode the shared stages again."""
+    results = parent.read_results()
     shared = {
-        name: [entry for entry in parent.scores(split) if entry["stage"] in parts]
-        for split, name in SCORE_LISTS.items()
+        name: [entry for entry in results.get(name, []) if entry["stage"] in parts]
+        for name in SCORE_LISTS.values()
     }
     if any(shared.values()):
-        write_json(run.results, parent.read_results() | shared)
+        write_json(run.results, results | shared)
 
 
 def _link_or_copy(source: str, destination: str) -> None:
