@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from umt_tf import Translator
 from umt_tf.config.data import DataConfig
 from umt_tf.config.languages import Languages
+from umt_tf.inference import stand_ins
 from umt_tf.inference.engine import Hypothesis
 from umt_tf.method.recipe import Recipe
 from umt_tf.text.vocabulary import Vocabulary
@@ -243,3 +244,16 @@ def test_any_line_gives_one_line_and_only_a_blank_gives_a_blank(line):
     (output,) = translate(line)
     assert len(output.splitlines()) <= 1
     assert output.strip() or not any(character.isalnum() for character in line)
+
+
+def test_each_sentence_is_encoded_once(monkeypatch):
+    encoded, encode = [], Translator.encode
+
+    def watched(translator, lines, language):
+        encoded.extend(line for line in lines if len(line) > 1)  # letters are looked up alone
+        return encode(translator, lines, language)
+
+    monkeypatch.setattr(Translator, "encode", watched)
+    translate("Llueve. Veo un barco.", "- Ven!", "Veo barcos.")
+    sentences = [text for text in encoded if text not in stand_ins.NAMES]
+    assert sentences == ["Llueve.", "Veo un barco.", "Ven!", "Veo barcos."]

@@ -31,7 +31,7 @@ class Document:
 
     def translate(self, lines: Sequence[str], ranked: bool = False) -> list[TranslatedLine]:
         """The next lines' best translations or, if `ranked`, their beams with their scores."""
-        self._model.begin_chunk(lines)
+        self._model.begin_chunk()
         whole = self._model.whole_lines
         parted = list(map(self._keep_whole if whole else self._take_apart, lines))
         inputs = [part for parts in parted for part in parts if isinstance(part, Sentence)]
@@ -61,7 +61,10 @@ class Document:
         return layout.take_apart(line, self._source, self._fits, self._model.unreadable(line))
 
     def _fits(self, text: str) -> bool:
-        return self._model.fits(self._respell(text).replace(layout.SLOT, "20"))
+        return self._model.fits(self._much_as_shown(text))
+
+    def _much_as_shown(self, text: str) -> str:
+        return self._respell(text).replace(layout.SLOT, "20")
 
     def _respell(self, text: str) -> str:
         return capitals.respell(text, self._source, self._model.encode)
@@ -85,7 +88,7 @@ class Document:
 
     def _is_long(self, parts: Sequence[Part]) -> bool:
         texts = [part.text for part in parts if isinstance(part, Sentence)]
-        pieces = (len(self._model.encode(text)) for text in texts)
+        pieces = (len(self._model.encode(self._much_as_shown(text))) for text in texts)
         return len(texts) > 1 and sum(pieces) > self._model.max_length
 
 

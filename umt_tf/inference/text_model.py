@@ -24,25 +24,26 @@ class TextModel:
         engine: Engine,
         direction: Direction,
         config: SearchConfig,
-        encode: Callable[[Sequence[str]], Sequence[Ids]],
+        encode: Callable[[str], Ids],
         decode: Callable[[Ids], str],
         max_length: int,
     ) -> None:
         self._engine, self._direction = engine, direction
         self._encode, self._decode = encode, decode
         self._encoded: dict[str, Ids] = {}
+        self._readable: set[str] = set()
         # An engine traces a graph for each search, and this flag changes none.
         self._config = dataclasses.replace(config, whole_lines=False)
         self.whole_lines = config.whole_lines
         self.max_length = max_length
 
-    def begin_chunk(self, lines: Sequence[str]) -> None:
-        """Most lines are one plain sentence, and encoding them together is quicker."""
-        self._encoded = dict(zip(lines, self._encode(lines), strict=True))
+    def begin_chunk(self) -> None:
+        """Forgets the last chunk's text, so that memory stays flat."""
+        self._encoded.clear()
 
     def encode(self, text: str) -> Ids:
         if text not in self._encoded:
-            (self._encoded[text],) = self._encode([text])
+            self._encoded[text] = self._encode(text)
         return self._encoded[text]
 
     def fits(self, text: str) -> bool:
@@ -51,10 +52,13 @@ class TextModel:
 
     def unreadable(self, text: str) -> set[str]:
         """The letters of `text` that the model was never shown, in either case."""
-        if not self._needs_bytes(text):
+        if self._readable.issuperset(text):
             return set()
-        letters = filter(str.isalpha, set(text))
-        return {each for each in letters if all(map(self._needs_bytes, {each, each.lower()}))}
+        letters = filter(str.isalpha, set(text) - self._readable)
+        unknown = {each for each in letters if all(map(self._needs_bytes, {each, each.lower()}))}
+        self._readable |= set(text) - unknown
+        # Letters that are unknown alone may compose a known one, as Korean jamo do.
+        return unknown if unknown and self._needs_bytes(text) else set()
 
     def search(self, texts: Sequence[str], scored: bool = False) -> list[Iterator[Translation]]:
         """Each text's beam, best first. Unless `scored`, greedy search leaves the scores at 0."""

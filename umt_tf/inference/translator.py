@@ -105,7 +105,7 @@ class Translator:
             self._engine,
             self._direction(source, target),
             config,
-            encode=lambda texts: self.encode(texts, source),
+            encode=lambda text: self.encode([text], source)[0],
             decode=lambda ids: self.decode(ids, target),
             max_length=self._max_length,
         )
