@@ -68,6 +68,9 @@ class DataConfig(Options):
         high=2,
         formerly=1,
     )
+    vocabulary: str = option(
+        "", "Use another run's data/vocabulary.model as it is, instead of building a vocabulary."
+    )
     vocab_size: int = option(64_000, "Pieces in the vocabulary.", low=300, high=1_000_000)
     vocab_lines: int = option(2_000_000, "Lines of each language for the vocabulary.", low=1)
     vocab_type: str = option("bpe", "SentencePiece's algorithm.", choices=("bpe", "unigram"))
@@ -104,5 +107,7 @@ class DataConfig(Options):
         for code in self.devanagari:
             if language_of(code) not in _TRANSLITERATED:
                 raise UserError(f"--devanagari={code} is not one of {', '.join(_TRANSLITERATED)}.")
+        if self.vocabulary and self.warm_start:
+            raise UserError("--warm_start brings its own vocabulary. Leave out --vocabulary.")
         if 0 < self.max_length_ratio <= 1:
             raise UserError("--max_length_ratio must be above 1, or 0 to keep every pair.")
