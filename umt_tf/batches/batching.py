@@ -9,6 +9,7 @@ from umt_tf.corpus.shuffling import shuffled_rows
 from umt_tf.corpus.store import Store
 
 _POOL = 8  # buckets are cut from this many times the text that they need
+_FILLED = 0.9  # about this much of a bucket is not padding
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,28 @@ class ExampleBatches:
     def __str__(self) -> str:
         return f"{self.size} examples"
 
+    def examples(self, mean_length: float) -> float:
+        """How many a batch has, in a corpus of that `mean_length`."""
+        return self.size
+
     def rows(self, store: Store, number: int, seed: list[int]) -> np.ndarray:
         return shuffled_rows(number * self.size, self.size, len(store), seed)
+
+
+@dataclass(frozen=True)
+class TokenBatches:
+    """Ours: as many of a corpus's examples as have `tokens` on each side, on average."""
+
+    tokens: int
+
+    def __str__(self) -> str:
+        return f"{self.tokens} tokens"
+
+    def examples(self, mean_length: float) -> float:
+        return max(1, round(self.tokens / mean_length))
+
+    def rows(self, store: Store, number: int, seed: list[int]) -> np.ndarray:
+        return ExampleBatches(int(self.examples(mean_length(store)))).rows(store, number, seed)
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,9 @@ class BucketBatches:
     def __str__(self) -> str:
         return f"{self.buckets} x {self.tokens} tokens"
 
+    def examples(self, mean_length: float) -> float:
+        return self.buckets * max(1, _FILLED * self.tokens / mean_length)
+
     def rows(self, store: Store, number: int, seed: list[int]) -> np.ndarray:
         random = np.random.default_rng([*seed, number])
         buckets = self.cut(store, number, seed)
@@ -43,8 +67,7 @@ class BucketBatches:
     def cut(self, store: Store, number: int, seed: list[int]) -> list[np.ndarray]:
         """Sorts a fresh pool of examples by length and cuts all of it into buckets."""
         sides = range(len(store.languages))
-        mean_length = store.pieces / (len(store) * len(sides)) + 1
-        size = math.ceil(_POOL * self.buckets * self.tokens / mean_length)
+        size = math.ceil(_POOL * self.buckets * self.tokens / mean_length(store))
         pool = shuffled_rows(number * size, size, len(store), seed)
         lengths = np.max([store.lengths(pool, side) for side in sides], axis=0) + 1
         order = np.argsort(-lengths, kind="stable")
@@ -56,4 +79,9 @@ class BucketBatches:
         return buckets
 
 
-Batching = ExampleBatches | BucketBatches
+Batching = ExampleBatches | TokenBatches | BucketBatches
+
+
+def mean_length(store: Store) -> float:
+    """The tokens on one side of an example, with its EOS."""
+    return store.pieces / (len(store) * len(store.languages)) + 1

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from umt_tf.batches.batching import Batching, BucketBatches, ExampleBatches
+from umt_tf.batches.batching import Batching, BucketBatches, ExampleBatches, TokenBatches
 from umt_tf.batches.schedule import Updates
 from umt_tf.config.languages import Languages
 from umt_tf.config.options import option
@@ -12,6 +12,11 @@ from umt_tf.errors import UserError
 from umt_tf.method.algorithms import algorithm1, algorithm2, cross_translation_routes
 from umt_tf.method.stage import MOST_STEPS, Material, Stage, with_default
 from umt_tf.method.subsets import BackTranslation, plan_subsets
+
+_BATCH_TOKENS = (
+    "Ours: above 0, this replaces the batch size. A batch then has about this many tokens on each "
+    "side, however long its corpus's lines are."
+)
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,13 @@ class Stage1(Stage):
 
     steps: int = with_default("steps", 1_200_000)
     batch_size: int = option(2048, "Examples in a batch, over all devices.", low=1, high=100_000)
+    batch_tokens: int = option(0, _BATCH_TOKENS, high=10_000_000)
 
     def algorithm(self, material: Material) -> Updates:
         return algorithm1(material.real, material.training, material.phase)
 
     def batching(self) -> Batching:
-        return ExampleBatches(self.batch_size)
+        return _algorithm1_batches(self.batch_size, self.batch_tokens)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Stage2(Stage):
         (1_200_000, 240_000), "Updates, one number for each round.", high=MOST_STEPS
     )
     batch_size: int = option(2048, "Examples in a batch, over all devices.", low=1, high=100_000)
+    batch_tokens: int = option(0, _BATCH_TOKENS, high=10_000_000)
     synthetic: bool = option(True, "Make synthetic data. Without it stage 1 just continues.")
     target_share: tuple[float, ...] = option(
         (0.1, 0.2), "For each round, the share of a target's text to translate.", high=1
@@ -82,7 +89,7 @@ class Stage2(Stage):
         return algorithm1([*material.real, *material.synthetic], material.training, material.phase)
 
     def batching(self) -> Batching:
-        return ExampleBatches(self.batch_size)
+        return _algorithm1_batches(self.batch_size, self.batch_tokens)
 
 
 @dataclass(frozen=True)
@@ -130,3 +137,7 @@ class Stage3(Stage):
 
     def has_converged(self, evaluations_since_best: int) -> bool:
         return evaluations_since_best >= self.patience
+
+
+def _algorithm1_batches(examples: int, tokens: int) -> Batching:
+    return TokenBatches(tokens) if tokens else ExampleBatches(examples)
