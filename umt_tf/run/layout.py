@@ -8,6 +8,7 @@ DATA, BRIDGE = "data", "bridge"  # the parts that are made before any stage
 LINEAGE = "lineage.json"  # in each part
 SYNTHETIC = "synthetic"  # in a phase that back-translates first
 VOCABULARY = "vocabulary.model"  # in the data, and in an export
+DESCRIPTION = "model.json"  # in an export, and in the copy of a parent
 FACTS = "card.json"  # in an export, and in the copy of a parent
 
 

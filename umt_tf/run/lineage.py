@@ -14,7 +14,7 @@ from umt_tf.config.options import spell
 from umt_tf.run import format1
 from umt_tf.run.encoder_record import read_encoder_record
 from umt_tf.run.folder import RunFolder
-from umt_tf.run.layout import DATA, LINEAGE
+from umt_tf.run.layout import DATA, DESCRIPTION, LINEAGE
 from umt_tf.run.manifest import library_versions
 from umt_tf.run.ownership import check_is_ours
 from umt_tf.run.parts import Part, list_parts, stale
@@ -171,7 +171,7 @@ def last_weights_sha256(phase: Part) -> str | None:
 
 def _copy_sha256(parent: Path) -> str | None:
     """Its description holds the hashes of its weights and its vocabulary."""
-    return file_sha256(parent / "model.json") if parent.exists() else None
+    return file_sha256(parent / DESCRIPTION) if parent.exists() else None
 
 
 def write_record(folder: Path, record: Record) -> None:
