@@ -43,6 +43,13 @@ def sweep(**settings):
     return [describe(update) for update, _ in itertools.takewhile(lambda u: u[1] == 0, updates)]
 
 
+@pytest.mark.parametrize("code", ["ru", "RU", "rus", "ru-RU"])
+def test_only_into_pivot_takes_any_spelling_of_a_code(code):
+    material = Material(CORPORA[3:5], [], LANGUAGES, TrainingConfig(only_into_pivot=(code,)), 0)
+    updates = itertools.islice(Stage1().algorithm(material), 50)
+    assert {describe(u) for u, _ in updates} == {"cross_entropy en<>hi", "cross_entropy ru>en"}
+
+
 def test_algorithm1_draws_by_coin_then_uniformly_or_by_temperature():
     updates = list(itertools.islice(algorithm1(CORPORA, TrainingConfig(), 0), 40_000))
     counts = collections.Counter(describe(update) for update, _ in updates)

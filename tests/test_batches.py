@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import VOCAB_SIZE, random_rows
 
-from umt_tf.batches.batching import BucketBatches, ExampleBatches
+from umt_tf.batches.batching import BucketBatches, ExampleBatches, TokenBatches
 from umt_tf.batches.dataset import NO_LANGUAGE, Batches
 from umt_tf.batches.objectives import Sentences, mass_example
 from umt_tf.batches.schedule import Schedule
@@ -30,6 +30,15 @@ def make_store(folder, languages, size):
     examples = [[row[row > EOS] for row in rows] for rows in zip(*sides, strict=True)]
     write_store(folder, languages, VOCAB_SIZE, [EncodedText.of(examples, len(languages))])
     return Store(folder)
+
+
+def test_token_batches_have_that_many_tokens_and_repeat_nothing_within_a_pass(tmp_path):
+    store = make_store(tmp_path / "store", ("en", "es"), 2000)
+    batches = [TokenBatches(400).rows(store, number, [1]) for number in range(50)]
+    rows = np.concatenate(batches)
+    assert len(set(rows)) == len(rows)
+    assert (store.lengths(rows, 0) + 1).sum() / 50 == pytest.approx(400, rel=0.05)
+    assert len(TokenBatches(1).rows(store, 0, [1])) == 1
 
 
 def test_spans_have_their_stated_distribution():

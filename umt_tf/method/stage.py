@@ -1,8 +1,8 @@
 """What a stage is: its settings, its preparation, its algorithm, its batches and when it stops."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from umt_tf.batches.batching import Batching
 from umt_tf.batches.schedule import Updates
@@ -17,7 +17,8 @@ SCHEDULES = ("linear", "constant")
 MOST_STEPS = 20_000_000
 
 
-class Material(NamedTuple):
+@dataclass
+class Material:
     """What one phase has to train on."""
 
     real: Sequence[Corpus]  # with the bridge's rewritten pairs, in the stages that use them
@@ -25,6 +26,10 @@ class Material(NamedTuple):
     languages: Languages
     training: TrainingConfig
     phase: int  # its number in the run, from 0
+
+    def __post_init__(self) -> None:
+        codes = self.languages.auxiliaries_named("--only_into_pivot", self.training.only_into_pivot)
+        self.training = replace(self.training, only_into_pivot=codes)
 
 
 @dataclass(frozen=True)

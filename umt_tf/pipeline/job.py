@@ -81,8 +81,7 @@ class Job:
         _check_names(
             "--bridge_stages", recipe.bridge.bridge_stages, [s.name for s in recipe.stages]
         )
-        auxiliaries = [c for c in spec.languages.codes[1:] if c not in spec.languages.targets]
-        _check_names("--only_into_pivot", recipe.training.only_into_pivot, auxiliaries)
+        spec.languages.auxiliaries_named("--only_into_pivot", recipe.training.only_into_pivot)
         check_parents(holder, recipe)
         return recipe
 
