@@ -29,6 +29,7 @@ def evaluate_run(
     machine: MachineConfig,
     data_dir: Path | None = None,
     checkpoint: str = "best",
+    only_last: bool = False,
 ) -> Results:
     """It only reads the stages, so training may go on."""
     wanted, tests = _take_tests(wanted, run.recipe().data)
@@ -47,6 +48,7 @@ def evaluate_run(
             sets[UNFILTERED] = later
 
     precision = machine.precision.replace("auto", "float32")
+    stages = stages[-1:] if only_last else stages
     models = {stage: open_model(run.path, stage, checkpoint) for stage in stages}
     return Evaluation(run, recipe, models, ModelLoader(precision), precision).score(sets)
 
