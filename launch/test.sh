@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the checks need, then runs ruff, mypy and the tests. Arguments go to pytest.
 set -euo pipefail
-source "$(dirname "$0")/environment.sh" test,ctranslate2,notebooks,parquet,pretrained,pretrained,parquet
+source "$(dirname "$0")/environment.sh" test,ctranslate2,notebooks,parquet,pretrained
 cd "$root"
 ruff check .
 ruff format --check .
