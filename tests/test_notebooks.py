@@ -8,8 +8,8 @@ from tiny import ROOT
 
 EXPECTED = {
     "1_data": ["Table 1, tatoeba/main", "1,500", "image/png"],
-    "2_results": ["test BLEU (tatoeba)", "not run", "image/png"],
-    "3_analysis": ["Table 4", "Table 5", "Table 6", "Table 7", "not run", "claims (tatoeba)"],
+    "2_results": ["test BLEU (tatoeba)", "Wrong language", "reference", "image/png"],
+    "3_analysis": ["Table 4", "Table 5", "Table 6", "Table 7", "claims (tatoeba)"],
     "4_your_language": ["# en-es", "buys"],
 }
 

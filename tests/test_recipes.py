@@ -7,14 +7,17 @@ from tiny import DEMO_FLAGS, ROOT, call
 
 from umt_tf.bin.jobs import RECIPE
 from umt_tf.bin.parser import Parser
-from umt_tf.config.bridge import BridgeConfig
 from umt_tf.config.corpora import parse_data
 from umt_tf.config.machine import MachineConfig
 from umt_tf.config.search import SearchConfig
 from umt_tf.download.catalog import catalog
 from umt_tf.download.selection import items_for
 from umt_tf.method.recipe import Recipe
+from umt_tf.method.stages import Stage3
 from umt_tf.pipeline.sizes import device_bytes, parameter_count
+from umt_tf.reporting.additions import additions
+from umt_tf.reporting.claims import CLAIMS
+from umt_tf.reporting.runs import ROLES
 from umt_tf.reporting.tables import PAPER
 from umt_tf.run.folder import RunFolder
 
@@ -42,7 +45,17 @@ def test_every_row_of_the_papers_tables_has_its_flag_file():
     names = [flags_of(path)["experiment"] for path in EXPERIMENTS]
     assert len(set(names)) == len(names)
     rows = [row for table in PAPER.values() for row in table.get("rows", [])]
-    assert {f"{row.get('family', 'paper')}/{row['run']}" for row in rows} <= set(names)
+    roles = {f"{row.get('family', 'paper')}/{row['run']}" for row in rows} | set(ROLES)
+    assert {ROLES.get(role, role) for role in roles} <= set(names)
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_one_family_has_flag_files_for_all_of_a_claim(name):
+    better, worse = CLAIMS[name]["better"], CLAIMS[name]["worse"]
+    assert len(better) == len(worse)
+    roles = [system.partition(":")[0] for system in better + worse]
+    files = [f"{role.replace('main', 'run')}.flags" for role in roles]
+    assert any(all((family / file).exists() for file in files) for family in FLAGS.iterdir())
 
 
 def test_the_papers_recipe_has_the_papers_figures():
@@ -65,17 +78,15 @@ def test_the_papers_recipe_has_the_papers_figures():
     assert two.target_share[1] == 2 * two.target_share[0] and two.pivot_lines[0] == 0
     assert (three.optimizer, three.batch_tokens, three.buckets) == ("adamax", 2000, 8)
     assert one.learning_rate == 4 * two.learning_rate == 16 * three.learning_rate
-    defaults = Recipe(data=data, search=SearchConfig(whole_lines=True))
-    assert recipe == defaults, "apart from text handling, the defaults are the paper's too"
+    routes = Stage3(cross_translation=("hi:gu", "hi:ne", "hi:si", "ru:kk", "ar:tr"))
+    defaults = Recipe(data=data, stage3=routes, search=SearchConfig(whole_lines=True))
+    assert recipe == defaults, "apart from text handling and routes, the defaults are the paper's"
 
 
 @pytest.mark.parametrize("name", ["paper", "paper_small", "tatoeba", "demo"])
 def test_the_papers_method_uses_none_of_our_additions(name):
     recipe = recipe_of(f"{name}/run.flags")
-    assert recipe.bridge == BridgeConfig() and not recipe.data.devanagari
-    assert not recipe.stage3.real_cross_entropy and recipe.stage3.cross_translation == ("all",)
-    optimizers = [stage.optimizer for stage in (recipe.stage1, recipe.stage2, recipe.stage3)]
-    assert optimizers == ["adam", "adam", "adamax"]
+    assert additions(recipe) == [] and not recipe.data.devanagari
 
 
 def test_table_4_holds_its_budget():
