@@ -123,7 +123,10 @@ def test_a_line_deleted_from_a_recipes_file_counts(run_copy, tmp_path):
 
 
 def test_a_branch_with_its_own_recipe_takes_only_the_shared_flags(trained_run, tmp_path):
-    data = [f"--flagfile={ROOT}/flags/demo/data.flags", "--vocab_size=560"]
+    data = [
+        f"--flagfile={ROOT}/flags/demo/data.flags",
+        f"--vocab_size={RunFolder(trained_run).recipe().data.vocab_size}",
+    ]
     origin = f"--init_from={trained_run}/stage1"
     assert call("prepare", *data, origin, f"--run_dir={tmp_path}/run") is None
     ours, theirs = RunFolder(tmp_path / "run").recipe(), RunFolder(trained_run).recipe()
