@@ -18,10 +18,12 @@ VARIANTS = ("float32", "int8")
 
 def export(workload: dict[str, Any], folder: Path) -> None:
     runtime.start()
+    import keras
+
     from umt_tf.model.transformer import Transformer
 
+    keras.utils.set_random_seed(0)
     model = Transformer(model_config(workload), workload["vocab_size"], 2)
-    model.initialize(0)
     for variant in VARIANTS:
         convert(model.arrays(), model.config, 0, folder / variant, variant, NEVER_STOP)
 

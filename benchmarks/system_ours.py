@@ -37,8 +37,9 @@ class Ours:
         with self.cluster.strategy.scope():
             self.model = Transformer(model_config(workload), workload["vocab_size"], 2)
         self.engines = {
-            variant: TensorFlowEngine(self.model, precision, banned=NEVER_STOP)
-            for variant, precision in (("fastest", self.precision), ("float32", "float32"))
+            "fastest": TensorFlowEngine(self.model, self.precision, banned=NEVER_STOP),
+            "float32": TensorFlowEngine(self.model, "float32", banned=NEVER_STOP),
+            "xla": TensorFlowEngine(self.model, self.precision, banned=NEVER_STOP, xla=True),
         }
         self.learners: dict[int | None, Any] = {}
 

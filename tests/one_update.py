@@ -49,20 +49,27 @@ def batches():
 class PlainDescent:
     """Its update is the gradient itself."""
 
-    moment_count = 0
+    moment_powers = ()
 
     def apply(self, weight, gradient, moments, step):
-        weight.assign_sub(step.rate * gradient)
+        weight.assign_sub(step.rate * gradient / step.loss_scale)
 
 
 def make_learner(
-    cluster, precision="float32", tokens=10_000, lanes=1, rule_for=None, decay=0.0, **changes
+    cluster,
+    precision="float32",
+    tokens=10_000,
+    lanes=1,
+    rule_for=None,
+    decay=0.0,
+    xla=False,
+    **changes,
 ):
     config = dataclasses.replace(CONFIG, **changes)
     with cluster.strategy.scope():
         model = make_model(decoder_layers=1)
     model.freeze(config.frozen)
-    gradients = Gradients(model, config, precision, tokens, lanes, generates=not changes)
+    gradients = Gradients(model, config, precision, tokens, lanes, not changes, xla)
     return Learner(gradients, rule_for or (lambda _: PlainDescent()), decay, cluster.strategy)
 
 

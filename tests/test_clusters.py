@@ -85,7 +85,7 @@ def test_a_finished_phase_frees_its_moments_and_checkpoints_follow_the_clock(
     def watch(learner, *arguments):
         alive.append(sum(moment() is not None for moment in moments))
         build(learner, *arguments)
-        moments.append(weakref.ref(learner._moments["embeddings/pieces"][0]))
+        moments.append(weakref.ref(learner.updater._moments["embeddings/pieces"][0]))
 
     monkeypatch.setattr(Learner, "__init__", watch)
     flags = [

@@ -7,8 +7,6 @@ import one_update
 import pytest
 import tensorflow as tf
 from hosts import run_two_workers
-from hypothesis import given
-from hypothesis import strategies as st
 from one_update import CONFIG, all_updates, batches, make_batch, make_learner, update_of
 from tiny import assert_same_arrays, random_rows
 
@@ -17,12 +15,12 @@ from umt_tf.batches.examples import translation_example
 from umt_tf.config.machine import MachineConfig
 from umt_tf.errors import UserError
 from umt_tf.model.forward import LanguagePair
+from umt_tf.model.packing import Rows
 from umt_tf.run.checkpoints import TrainingState
-from umt_tf.search.searcher import Searcher, output_limits
+from umt_tf.search.searcher import Searcher
 from umt_tf.system import runtime
 from umt_tf.training import loss_scale
 from umt_tf.training.distribution import Cluster
-from umt_tf.training.gradients import micro_batch_bounds
 from umt_tf.training.optimizers import EPSILON, Adam, Muon, StepScalars, choose_rule
 
 
@@ -72,11 +70,9 @@ def test_float16_matches_float32_and_an_overflow_changes_nothing(large_batch):
 def test_generated_text_is_a_constant_source(learner, large_batch, name):
     """The update is that of cross-entropy on the greedy translation: none flows through it."""
     batch = dict(batches())[name]
-    source = batch.examples.source[0]
-    limits = output_limits(source, CONFIG.generation_limit)
-    generated = Searcher(learner.model, LanguagePair(0, batch.via), "float32").greedy(
-        source, limits
-    )
+    searcher = Searcher(learner.model, LanguagePair(0, batch.via), "float32")
+    generated = searcher.greedy(Rows.of(batch.examples.source[0]), CONFIG.generation_limit)
+    generated = tf.cast(generated, tf.int32)
     fixed = batch._replace(examples=batch.examples._replace(source=generated[None]))
     update = update_of(learner, fixed._replace(via=tf.constant(NO_LANGUAGE)))
     np.testing.assert_allclose(update, large_batch[name], atol=1e-6)
@@ -98,10 +94,13 @@ RULES = {
 
 def apply_rule(rule, start, gradients):
     weight = tf.Variable(start)
-    moments = [tf.Variable(tf.zeros_like(start)) for _ in range(rule.moment_count)]
+    moments = [tf.Variable(tf.zeros_like(start)) for _ in rule.moment_powers]
     for number, gradient in enumerate(gradients, 1):
         rule.apply(
-            weight, tf.constant(gradient), moments, StepScalars(0.01, 0.9**number, 0.999**number)
+            weight,
+            tf.constant(gradient),
+            moments,
+            StepScalars(0.01, 0.9**number, 0.999**number, 1.0),
         )
     return weight.numpy()
 
@@ -185,14 +184,19 @@ def test_with_dropout_replicas_draw_their_own_masks_and_keep_equal_weights():
         np.testing.assert_array_equal(*(copy.numpy() for copy in variable.value.values))
 
 
-@given(st.integers(1, 40), st.integers(1, 300), st.integers(1, 4))
-def test_micro_batches_cover_every_row_once_and_keep_to_their_size(rows, most, lanes):
-    ids = random_rows(rows, rows)
-    example = translation_example(tf.constant(ids), tf.constant(ids))
-    bounds = micro_batch_bounds(make_batch([example], [0]).examples, most, lanes).numpy()
-    assert bounds[0] == 0 and bounds[-1] == rows and (np.diff(bounds) > 0).all()
-    one_row = 2 * ids.shape[1]
-    assert all(2 * np.count_nonzero(part) <= most + one_row for part in np.split(ids, bounds))
+@pytest.mark.parametrize("optimizer", RULES)
+def test_a_changing_loss_scale_changes_neither_the_updates_nor_the_stored_moments(optimizer):
+    rule_for = functools.partial(choose_rule, optimizer, CONFIG, "float32")
+    learner = make_learner(Cluster(MachineConfig()), rule_for=rule_for, dropout=0.0)
+    start, results = (learner.model.arrays(), learner.updater.arrays()), []
+    for scales in [(1.0, 1.0, 1.0), (1024.0, 512.0, 4096.0)]:
+        learner.model.assign(start[0])
+        learner.updater.assign(start[1])
+        for scale in scales:
+            learner.step(dict(batches())["cross_entropy7"], 0.01, scale)
+        results.append(learner.model.arrays() | learner.updater.arrays())
+    assert "decoder0/self_attention/key/kernel/moment1" in results[0]
+    assert_same_arrays(*results, 1e-4)
 
 
 def test_the_loss_scale_halves_doubles_and_gives_up():
@@ -214,7 +218,7 @@ def test_running_out_of_memory_names_the_flag(learner, monkeypatch):
 
     monkeypatch.setattr(learner, "graph", exhaust)
     with pytest.raises(UserError, match="--micro_batch_tokens"):
-        learner.step(None, 1.0)
+        learner.step(next(batches())[1], 1.0)
 
 
 def test_each_gpu_gets_its_fastest_safe_precision():

@@ -12,13 +12,14 @@ from umt_tf.errors import UserError
 from umt_tf.method.recipe import Recipe
 from umt_tf.model.encoder import Encoder, Tokens
 from umt_tf.model.forward import ForwardPass, LanguagePair
-from umt_tf.model.packing import Packing
+from umt_tf.model.naming import to_stored
+from umt_tf.model.packing import Rows, resized
 from umt_tf.model.positions import position_table
 from umt_tf.model.transformer import Transformer
 from umt_tf.pipeline.sizes import parameter_count
-from umt_tf.training.gradients import Gradients
+from umt_tf.training.gradients import Gradients, Part
 
-SEED = tf.constant([1, 2], tf.int64)
+SEED = tf.constant(1, tf.int64)
 
 
 def reference_logits(weights, source, previous, start, language, heads, xp=np):
@@ -71,10 +72,17 @@ def loss_and_gradients(model, example, language=1, precision="float32", **config
     config = TrainingConfig(**{"dropout": 0.0} | config)
     objectives = Gradients(model, config, precision, 1000, 1, False)
     variables = {name: variable.value for name, variable in model.named_variables().items()}
+    previous = Rows.of(example.previous)
+    target = resized(tf.cast(example.target, tf.int64), *previous.ids.shape)
+    start, languages = tf.cast(example.start, tf.int64), LanguagePair(0, tf.constant(language))
     with tf.GradientTape() as tape:
-        loss = objectives.summed_loss(example, LanguagePair(0, tf.constant(language)), SEED)
+        loss = objectives.summed_loss(
+            Part(Rows.of(example.source), previous, target, start, languages), SEED
+        )
     gradients = tape.gradient(loss, variables)
-    return float(loss), {name: tf.convert_to_tensor(g).numpy() for name, g in gradients.items()}
+    return float(loss), to_stored(
+        {k: tf.convert_to_tensor(g).numpy() for k, g in gradients.items()}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -138,16 +146,17 @@ def test_padding_and_neighbours_change_nothing(model):
 
 def test_cached_steps_equal_the_full_forward_pass(model):
     forward = ForwardPass(model, LanguagePair(0, 1))
-    source, previous = tf.constant(random_rows(4, 5)), shift_right(tf.constant(random_rows(4, 6)))
-    layout = Packing.of(previous, 2)
-    full = model.hidden_states(source, previous, previous[:, 0] * 0, forward).vectors
-    memory, past, steps = model.encode(source, forward), model.decoder.empty_past(4, forward), []
-    for position in range(previous.shape[1]):
-        ids = previous[:, position : position + 1]
-        hidden, past = model.step(ids, tf.constant(position), memory, past, forward)
+    source, previous = Rows.of(random_rows(4, 5)), Rows.of(shift_right(random_rows(4, 6)))
+    full, packing = model.hidden_states(source, previous, None, forward)
+    length, steps = previous.ids.shape[1], []
+    memory, past = model.encode(source, forward), model.decoder.empty_past(4, length, forward)
+    for position in range(length):
+        ids = previous.ids[:, position : position + 1]
+        is_visible = tf.tile(tf.range(length)[None, None] <= position, [4, 1, 1])
+        hidden, past = model.step(ids, tf.constant(position), memory, past, is_visible, forward)
         steps.append(hidden)
-    stepped = np.stack(steps, 1)[previous.numpy() > 0]
-    np.testing.assert_allclose(stepped, full[layout.is_real_token], atol=1e-5)
+    stepped = np.stack(steps, 1)[previous.ids.numpy() > 0]
+    np.testing.assert_allclose(stepped, full[packing.is_real_token], atol=1e-5)
 
 
 @pytest.mark.parametrize(("outputs", "own"), [("all", 4), ("cross", 2), ("none", 0)])
@@ -169,7 +178,7 @@ def test_dropout_drops_its_share_and_follows_the_seed():
             LanguagePair(0, 0),
             "float32",
             0.25,
-            tf.constant([seed, 0], tf.int64),
+            tf.constant(seed, tf.int64),
         )
         return [forward.dropout(tf.ones([320, 64])).numpy() for _ in range(2)]
 
@@ -234,7 +243,7 @@ def test_a_model_comes_back_from_a_keras_file(model, example, tmp_path, encoder)
 def test_every_weight_of_another_encoder_is_trained_and_stored(model, example):
     swapped = Transformer(model.config, VOCAB_SIZE, 3, GatedEncoder(model.config))
     assert swapped.arrays().keys() - model.arrays().keys() == {"gate", "mix/kernel", "mix/bias"}
-    assert len(swapped.arrays()) == len(swapped.weights)
+    assert len(swapped.named_variables()) == len(swapped.weights)
     assert all(gradient.any() for gradient in loss_and_gradients(swapped, example)[1].values())
     with pytest.raises(UserError, match="do not fit the model's flags at gate"):
         model.assign(swapped.arrays())

@@ -23,4 +23,4 @@ def translation_example(source: tf.Tensor, target: tf.Tensor) -> Example:
 def shift_right(target: tf.Tensor) -> tf.Tensor:
     """The piece before each piece of `target`."""
     previous = tf.pad(target[:, :-1], [[0, 0], [1, 0]], constant_values=BOS)
-    return tf.where(tf.equal(target, PAD), PAD, previous)
+    return tf.where(tf.equal(target, PAD), target, previous)

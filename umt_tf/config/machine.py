@@ -20,6 +20,7 @@ class MachineConfig(Options):
     micro_batch_tokens: int = option(
         4096, "Source plus target tokens that a device takes at once; gradients add up.", low=1
     )
+    xla: bool = option(False, "Compile the steps with XLA, which takes seconds for each shape.")
     cpu_devices: int = option(1, "Replicas on a machine without a GPU.", low=1, high=64)
     state_cache_gib: float = option(20.0, "The disk that a CPU may fill with --encoder's states.")
     state_cache_dir: str = option("", "Where they go, if not into the run. Runs can share it.")

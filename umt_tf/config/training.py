@@ -39,6 +39,9 @@ class TrainingConfig(Options):
         "Algorithm 1 trains a synthetic pair towards its real side, or both ways.",
         choices=("one", "both"),
     )
+    synthetic_weight: float = option(
+        1.0, "Ours: Algorithm 1 draws synthetic corpora this many times as often.", low=0.01
+    )
     keep_synthetic: bool = option(
         False, "Ours: a direction that a round does not translate keeps its earlier pairs."
     )

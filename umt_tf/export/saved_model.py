@@ -10,6 +10,7 @@ from umt_tf.inference.assembly import load_transformer
 from umt_tf.inference.stored import StoredModel
 from umt_tf.inference.tensorflow_engine import search_graph
 from umt_tf.model.forward import LanguagePair
+from umt_tf.model.packing import Rows
 from umt_tf.search.searcher import Searcher
 from umt_tf.text.special import EOS, FIRST_BYTE
 from umt_tf.text.vocabulary import UNPRINTABLE
@@ -50,7 +51,7 @@ def write_saved_model(stored: StoredModel, folder: Path) -> None:
         ends = tf.fill([tf.size(text), 1], EOS)
         rows = tf.concat([tf.concat([pieces, ends], axis=1), [[EOS]]], axis=0).to_tensor()
         searcher = Searcher(model, LanguagePair(language, language), "float32")
-        ids = search_graph(searcher, rows, recipe.search)[0][:-1, 0]
+        ids = tf.cast(search_graph(searcher, Rows.of(rows), recipe.search)[0][:-1, 0], tf.int32)
         kept = (ids >= FIRST_BYTE) & (lengths > 0)[:, None]
         output = module.tokenizer.detokenize(tf.ragged.boolean_mask(ids, kept))
         output = tf.strings.regex_replace(output, UNPRINTABLE, "")

@@ -18,7 +18,7 @@ from umt_tf.errors import UserError
 from umt_tf.method.recipe import Recipe
 from umt_tf.run.encoder_record import ENCODER_RECORD, EncoderRecord, read_encoder_record
 from umt_tf.run.folder import RunFolder, load_vocabulary
-from umt_tf.run.layout import VOCABULARY
+from umt_tf.run.layout import DESCRIPTION, VOCABULARY
 from umt_tf.run.lineage import MEANING, Lineage
 from umt_tf.run.manifest import FORMAT_VERSION, check_format, stored_recipe
 from umt_tf.run.parts import Part
@@ -28,7 +28,6 @@ from umt_tf.system.hashing import file_sha256, json_sha256
 from umt_tf.system.json_files import read_json
 from umt_tf.text.vocabulary import Vocabulary
 
-DESCRIPTION = "model.json"
 WEIGHTS = "weights.npz"
 # They name the files and languages of the machine that trained; a model needs none of them.
 _LOCAL_FLAGS = (

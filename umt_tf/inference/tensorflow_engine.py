@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,16 +13,19 @@ import tensorflow as tf
 from umt_tf.config.search import SearchConfig
 from umt_tf.errors import UserError
 from umt_tf.inference.engine import Direction, Hypothesis, Ids
+from umt_tf.model.compiling import compiled
 from umt_tf.model.forward import LanguagePair
+from umt_tf.model.packing import Rows
+from umt_tf.model.shapes import FEW, TIGHT
 from umt_tf.model.transformer import Transformer
 from umt_tf.search.beam import IMPOSSIBLE
-from umt_tf.search.searcher import Searcher, output_limits
+from umt_tf.search.searcher import Searcher
 from umt_tf.system import runtime
 from umt_tf.text.special import EOS, NEVER_GENERATED
 
-_ROWS = tf.TensorSpec([None, None], tf.int32)
+_ROWS = Rows(tf.TensorSpec([None, None], tf.int64), tf.TensorSpec([], tf.int32))
 _DIRECTION = tf.TensorSpec([2], tf.int32)
-_SEEDS = tf.TensorSpec([None, 2], tf.int64)
+_DRAWS = tf.TensorSpec([None, None], tf.float32)
 _MOST_HYPOTHESES = {"CPU": 256, "GPU": 1024}
 _TOKENS_TO_A_HYPOTHESIS = 32  # on average; batches of longer sentences have fewer rows
 _FEWEST_ROWS = 8  # not worth a lane of their own
@@ -36,8 +38,11 @@ class TensorFlowEngine:
         precision: str,
         strategy: tf.distribute.Strategy | None = None,
         banned: Sequence[int] = NEVER_GENERATED,
+        xla: bool = False,
     ) -> None:
-        self._model, self._precision, self._banned = model, precision, banned
+        if xla:
+            model.encoder.check_compiles()
+        self._model, self._precision, self._banned, self._xla = model, precision, banned, xla
         kind = "GPU" if tf.config.get_visible_devices("GPU") else "CPU"
         devices = list(strategy.extended.worker_devices) if strategy else [f"{kind}:0"]
         self._scope = strategy.scope if strategy else contextlib.nullcontext
@@ -50,12 +55,14 @@ class TensorFlowEngine:
         self, sources: Sequence[Ids], direction: Direction, config: SearchConfig
     ) -> list[list[Hypothesis]]:
         def search(rows: Sequence[Ids], device: str) -> list[list[Hypothesis]]:
-            seeds = np.zeros([len(rows), 2], np.int64)
-            if config.sampling_temperature:
-                seeds[:] = [[config.sampling_seed, _digest(ids)] for ids in rows]
-            ids, scores = self._graphs[config, device](_pad(rows), tf.constant(direction), seeds)
-            ends = np.argmax(ids.numpy() == EOS, axis=2).tolist()
-            beams = zip(ids.numpy().tolist(), ends, scores.numpy().tolist(), strict=True)
+            source = self._padded(rows)
+            draws = _draws(rows, source, config)
+            ids, scores = self._graphs[config, device](source, tf.constant(direction), draws)
+            ids, scores = ids.numpy()[: len(rows)], scores.numpy()[: len(rows)]
+            ends = np.argmax(ids == EOS, axis=2)
+            beams = zip(
+                ids[..., : ends.max()].tolist(), ends.tolist(), scores.tolist(), strict=True
+            )
             return [
                 [
                     Hypothesis(row[:end], None if math.isnan(score) else score)
@@ -65,11 +72,11 @@ class TensorFlowEngine:
                 for beam in beams
             ]
 
-        def graph(source: tf.Tensor, direction: tf.Tensor, seeds: tf.Tensor) -> Any:
-            return search_graph(self._searcher(direction), source, config, seeds)
+        def graph(source: Rows, direction: tf.Tensor, draws: tf.Tensor) -> Any:
+            return search_graph(self._searcher(direction), source, config, draws)
 
         self._model.encoder.expect(sources, direction.source, self._precision)
-        self._trace(config, graph, [_ROWS, _DIRECTION, _SEEDS])
+        self._trace(config, graph, [_ROWS, _DIRECTION, _DRAWS])
         beam = 1 if config.sampling_temperature else config.beam_size
         return self._in_batches(search, sources, list(map(len, sources)), beam)
 
@@ -77,12 +84,11 @@ class TensorFlowEngine:
         self, sources: Sequence[Ids], targets: Sequence[Ids], direction: Direction
     ) -> list[float]:
         def score(pairs: Sequence[tuple[Ids, Ids]], device: str) -> list[float]:
-            source, target = (_pad(side) for side in zip(*pairs, strict=True))
-            return (
-                self._graphs[None, device](source, target, tf.constant(direction)).numpy().tolist()
-            )
+            source, target = map(self._padded, zip(*pairs, strict=True))
+            scores = self._graphs[None, device](source, target, tf.constant(direction))
+            return scores.numpy()[: len(pairs)].tolist()
 
-        def graph(source: tf.Tensor, target: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
+        def graph(source: Rows, target: Rows, direction: tf.Tensor) -> tf.Tensor:
             return self._searcher(direction).score(source, target)
 
         self._trace(None, graph, [_ROWS, _ROWS, _DIRECTION])
@@ -92,12 +98,20 @@ class TensorFlowEngine:
 
     def _searcher(self, direction: tf.Tensor) -> Searcher:
         languages = LanguagePair(*tf.unstack(direction))
-        return Searcher(self._model, languages, self._precision, self._banned)
+        return Searcher(self._model, languages, self._precision, self._banned, self._xla)
+
+    def _padded(self, sentences: Sequence[Ids]) -> Rows:
+        shapes, lengths = FEW if self._xla else TIGHT, [len(ids) + 1 for ids in sentences]
+        matrix = np.zeros([shapes.rows(len(sentences)), shapes.length(max(lengths))], np.int64)
+        for row, ids in zip(matrix, sentences, strict=False):
+            row[: len(ids)], row[len(ids)] = ids, EOS
+        tokens = matrix.size if self._xla else shapes.tokens(sum(lengths))
+        return Rows(tf.constant(matrix), tf.constant(tokens))
 
     def _trace(self, key: SearchConfig | None, graph: Callable[..., Any], specs: list[Any]) -> None:
-        def on_device(device: str, *arguments: tf.Tensor) -> Any:
+        def on_device(device: str, *arguments: Any) -> Any:
             with tf.device(device):
-                return graph(*arguments)
+                return compiled(graph, self._xla)(*arguments)
 
         for device in self._lanes:
             if (key, device) not in self._graphs:
@@ -119,7 +133,9 @@ class TensorFlowEngine:
         most_tokens = self._most_hypotheses * _TOKENS_TO_A_HYPOTHESIS // beam
         batches, start = [], 0
         while start < len(order):
-            rows = max(1, min(most_rows, most_tokens // (lengths[order[start]] + 1)))
+            longest = lengths[order[start]] + 1
+            width = FEW.length(longest) if self._xla else longest
+            rows = max(1, min(most_rows, most_tokens // width))
             batches.append(order[start : start + rows])
             start += rows
 
@@ -139,23 +155,21 @@ class TensorFlowEngine:
 
 
 def search_graph(
-    searcher: Searcher, source: tf.Tensor, config: SearchConfig, seeds: tf.Tensor | None = None
+    searcher: Searcher, source: Rows, config: SearchConfig, draws: tf.Tensor | None = None
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Ids [sentences, beam, length] and their log-probabilities, NaN where none is computed."""
-    limits = output_limits(source, config.limit)
     if config.beam_size > 1 and not config.sampling_temperature:
-        return searcher.beam(source, limits, config.beam_size, config.length_penalty)
-    ids = searcher.greedy(source, limits, config.sampling_temperature, seeds)
-    return ids[:, None], tf.fill([tf.size(limits), 1], np.nan)
+        return searcher.beam(source, config.limit, config.beam_size, config.length_penalty)
+    ids = searcher.greedy(source, config.limit, config.sampling_temperature, draws)
+    return ids[:, None], tf.fill([tf.shape(ids)[0], 1], np.nan)
 
 
-def _pad(rows: Sequence[Ids]) -> tf.Tensor:
-    matrix = np.zeros([len(rows), max(map(len, rows)) + 1], np.int32)
-    for row, ids in zip(matrix, rows, strict=True):
-        row[: len(ids)], row[len(ids)] = ids, EOS
-    return tf.constant(matrix)
-
-
-def _digest(ids: Ids) -> int:
-    """A sentence's own seed, so that its sample does not depend on its place in a batch."""
-    return int.from_bytes(hashlib.blake2b(np.array(ids, "<i4").tobytes(), digest_size=7).digest())
+def _draws(sentences: Sequence[Ids], source: Rows, config: SearchConfig) -> np.ndarray:
+    """Each sentence seeds its own, so that its sample does not depend on its place in a batch."""
+    if not config.sampling_temperature:
+        return np.zeros([0, 0], np.float32)
+    rows, length = source.ids.shape
+    draws = np.zeros([rows, config.limit.apply(length)], np.float32)
+    for row, ids in zip(draws, sentences, strict=False):
+        row[:] = np.random.default_rng([config.sampling_seed, *ids, EOS]).random(len(row))
+    return draws

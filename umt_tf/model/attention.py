@@ -7,36 +7,52 @@ import tensorflow as tf
 
 from umt_tf.config.model import ModelConfig
 from umt_tf.model.forward import ForwardPass
-from umt_tf.model.layers import Projection, Sublayer, softmax
-from umt_tf.model.packing import Packing
+from umt_tf.model.layers import FusedProjection, Projection, Sublayer, softmax
+from umt_tf.model.packing import Packing, indices
 
 MASKED = -3e4  # finite in float16
 
 
 class KeysAndValues(NamedTuple):
-    """Each is [rows, heads, length, depth]."""
+    """Each is [sentences, heads, length, depth]."""
 
     keys: tf.Tensor
     values: tf.Tensor
 
 
+@dataclass(frozen=True)
 class StepPacking:
-    """Stands in for a `Packing` when decoding: `group` consecutive tokens share a grid row."""
+    """Stands in for a `Packing` when decoding: a grid row holds one token of each hypothesis."""
 
-    def __init__(self, heads: int, group: int) -> None:
-        self.heads = heads
-        self.group = group
+    heads: int
+    beam: int
+    position: tf.Tensor
 
     def to_grid(self, tokens: tf.Tensor) -> tf.Tensor:
         depth = tokens.shape[-1] // self.heads
-        if self.group == 1:
+        if self.beam == 1:
             return tf.reshape(tokens, [-1, self.heads, 1, depth])
-        return tf.transpose(tf.reshape(tokens, [-1, self.group, self.heads, depth]), [0, 2, 1, 3])
+        return tf.transpose(tf.reshape(tokens, [-1, self.beam, self.heads, depth]), [0, 2, 1, 3])
 
     def from_grid(self, grid: tf.Tensor) -> tf.Tensor:
-        if self.group > 1:
+        if self.beam > 1:
             grid = tf.transpose(grid, [0, 2, 1, 3])
         return tf.reshape(grid, [-1, self.heads * grid.shape[-1]])
+
+    def write(self, past: tf.Tensor, grid: tf.Tensor) -> tf.Tensor:
+        """Puts `grid` at this position of `past`, in place. A position has `beam` cells."""
+        shape, size = tf.shape(past), self.beam * past.shape[-1]
+        capacity = tf.cast(shape[2] // self.beam, tf.int64)
+        places = indices(shape[0] * self.heads) * capacity + tf.cast(self.position, tf.int64)
+
+        def as_rows(cells: tf.Tensor) -> tf.Tensor:
+            if cells.dtype == tf.float32 or size % 2:
+                return tf.reshape(cells, [-1, size])
+            # A GPU cannot scatter half-precision numbers, so they travel in pairs.
+            return tf.bitcast(tf.reshape(cells, [-1, size // 2, 2]), tf.float32)
+
+        written = tf.tensor_scatter_nd_update(as_rows(past), places[:, None], as_rows(grid))
+        return tf.ensure_shape(tf.reshape(tf.bitcast(written, past.dtype), shape), past.shape)
 
 
 @dataclass(frozen=True)
@@ -44,60 +60,62 @@ class View:
     """How the queries of one attention lie, and the bias that hides keys from them."""
 
     packing: Packing | StepPacking
-    bias: tf.Tensor | None
+    bias: tf.Tensor
+
+
+def bias_of(is_visible: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
+    return tf.cast(tf.where(is_visible, 0.0, MASKED), dtype)
 
 
 def padding_bias(packing: Packing, dtype: tf.DType) -> tf.Tensor:
-    return tf.cast(tf.where(packing.is_real_cell, 0.0, MASKED), dtype)[:, None, None, :]
+    return bias_of(packing.is_real_cell, dtype)[:, None, None, :]
 
 
 def causal_bias(packing: Packing, dtype: tf.DType) -> tf.Tensor:
     """Also hides padding, which lies after every real token."""
-    position = tf.range(packing.length)
-    return tf.cast(tf.where(position[:, None] >= position, 0.0, MASKED), dtype)
+    return bias_of(packing.column[:, None] >= packing.column, dtype)
 
 
-def attend(queries: tf.Tensor, memory: KeysAndValues, bias: tf.Tensor | None) -> tf.Tensor:
-    scores = tf.matmul(queries, memory.keys, transpose_b=True)
-    return tf.matmul(softmax(scores if bias is None else scores + bias), memory.values)
+def attend(queries: tf.Tensor, memory: KeysAndValues, view: View) -> tf.Tensor:
+    """From a flat list of queries to one of results."""
+    scale = (queries.shape[-1] // view.packing.heads) ** -0.5
+    scores = tf.matmul(view.packing.to_grid(queries * scale), memory.keys, transpose_b=True)
+    return view.packing.from_grid(tf.matmul(softmax(scores + view.bias), memory.values))
 
 
-class Attention(Sublayer):
+class SelfAttention(Sublayer):
     """With `languages`, each output language has its own output projection."""
 
-    def __init__(self, name: str, config: ModelConfig, languages: int | None = None) -> None:
-        super().__init__(name, config)
-        width = config.width
-        self.query_scale = (width // config.heads) ** -0.5
-        self.query = Projection("query", width, width)
-        self.key = Projection("key", width, width)
-        self.value = Projection("value", width, width)
-        self.out = Projection("out", width, width, languages)
-
-    def remember(
-        self, tokens: tf.Tensor, packing: Packing | StepPacking, forward: ForwardPass
-    ) -> KeysAndValues:
-        return KeysAndValues(
-            packing.to_grid(self.key(tokens, forward=forward)),
-            packing.to_grid(self.value(tokens, forward=forward)),
-        )
+    def __init__(self, config: ModelConfig, languages: int | None = None) -> None:
+        super().__init__("self_attention", config)
+        self.query_key_value = FusedProjection("query_key_value", config.width)
+        self.out = Projection("out", config.width, config.width, languages)
 
     def call(
-        self,
-        x: tf.Tensor,
-        *,
-        view: View,
-        forward: ForwardPass,
-        memory: KeysAndValues | None = None,
-        past: KeysAndValues | None = None,
+        self, x: tf.Tensor, *, view: View, forward: ForwardPass, past: KeysAndValues | None = None
     ) -> tuple[tf.Tensor, KeysAndValues]:
-        """Attends to `memory`, or else to `past` and `x` itself. Returns what it attended to."""
-        packing, bias = view.packing, view.bias
-        tokens = self.branch_off(x, forward)
-        if memory is None:
-            memory = self.remember(tokens, packing, forward)
+        """Also returns what it attended to, which is the next step's `past`."""
+        queries, *own = self.query_key_value(self.branch_off(x, forward), forward=forward)
+        memory = KeysAndValues(*map(view.packing.to_grid, own))
         if past is not None:
-            memory = KeysAndValues(*(tf.concat(pair, 2) for pair in zip(past, memory, strict=True)))
-        queries = packing.to_grid(self.query(tokens, forward=forward) * self.query_scale)
-        attended = packing.from_grid(attend(queries, memory, bias))
-        return self.rejoin(x, self.out(attended, forward=forward), forward), memory
+            assert isinstance(view.packing, StepPacking)
+            memory = KeysAndValues(*map(view.packing.write, past, memory))
+        attended = self.out(attend(queries, memory, view), forward=forward)
+        return self.rejoin(x, attended, forward), memory
+
+
+class CrossAttention(Sublayer):
+    def __init__(self, config: ModelConfig, languages: int | None) -> None:
+        super().__init__("cross_attention", config)
+        self.query = Projection("query", config.width, config.width)
+        self.key_value = FusedProjection("key_value", config.width)
+        self.out = Projection("out", config.width, config.width, languages)
+
+    def remember(self, source: tf.Tensor, packing: Packing, forward: ForwardPass) -> KeysAndValues:
+        return KeysAndValues(*map(packing.to_grid, self.key_value(source, forward=forward)))
+
+    def call(
+        self, x: tf.Tensor, *, view: View, memory: KeysAndValues, forward: ForwardPass
+    ) -> tf.Tensor:
+        queries = self.query(self.branch_off(x, forward), forward=forward)
+        return self.rejoin(x, self.out(attend(queries, memory, view), forward=forward), forward)

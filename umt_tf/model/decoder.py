@@ -7,10 +7,12 @@ import tensorflow as tf
 
 from umt_tf.config.model import ModelConfig
 from umt_tf.model.attention import (
-    Attention,
+    CrossAttention,
     KeysAndValues,
+    SelfAttention,
     StepPacking,
     View,
+    bias_of,
     causal_bias,
     padding_bias,
 )
@@ -19,7 +21,8 @@ from umt_tf.model.forward import ForwardPass, Layer
 from umt_tf.model.layers import FeedForward, final_norm
 from umt_tf.model.packing import Packing
 
-Past = tuple[KeysAndValues, ...]  # what each block has seen of the pieces so far
+# What each block has seen so far. Position p of hypothesis h has cell p x beam + h.
+Past = tuple[KeysAndValues, ...]
 
 
 class Memory(NamedTuple):
@@ -34,8 +37,8 @@ class DecoderBlock(Layer):
         super().__init__(name)
         in_self = languages if config.language_outputs == "all" else None
         in_cross = languages if config.language_outputs != "none" else None
-        self.self_attention = Attention("self_attention", config, in_self)
-        self.cross_attention = Attention("cross_attention", config, in_cross)
+        self.self_attention = SelfAttention(config, in_self)
+        self.cross_attention = CrossAttention(config, in_cross)
         self.feed_forward = FeedForward("feed_forward", config)
 
     def call(
@@ -49,7 +52,7 @@ class DecoderBlock(Layer):
         forward: ForwardPass,
     ) -> tuple[tf.Tensor, KeysAndValues]:
         x, past = self.self_attention(x, view=self_view, past=past, forward=forward)
-        x, _ = self.cross_attention(x, view=cross_view, memory=memory, forward=forward)
+        x = self.cross_attention(x, view=cross_view, memory=memory, forward=forward)
         return self.feed_forward(x, forward=forward), past
 
 
@@ -72,28 +75,32 @@ class Decoder(Layer):
     def call(
         self, x: tf.Tensor, *, packing: Packing, memory: Memory, forward: ForwardPass
     ) -> tf.Tensor:
-        self_view = View(packing, causal_bias(packing, forward.dtype))
-        no_past = [None] * len(self.blocks)
-        return self._run_blocks(x, self_view, packing, memory, no_past, forward)[0]
+        view = View(packing, causal_bias(packing, forward.dtype))
+        return self._run_blocks(x, view, memory, [None] * len(self.blocks), forward)[0]
 
-    def empty_past(self, hypotheses: tf.Tensor, forward: ForwardPass) -> Past:
+    def empty_past(self, sentences: tf.Tensor, cells: tf.Tensor, forward: ForwardPass) -> Past:
         heads = self.config.heads
-        empty = tf.zeros([hypotheses, heads, 0, self.config.width // heads], forward.dtype)
+        empty = tf.zeros([sentences, heads, cells, self.config.width // heads], forward.dtype)
         return tuple(KeysAndValues(empty, empty) for _ in self.blocks)
 
     def step(
-        self, x: tf.Tensor, beam: int, memory: Memory, past: Past, forward: ForwardPass
+        self,
+        x: tf.Tensor,
+        position: tf.Tensor,
+        memory: Memory,
+        past: Past,
+        is_visible: tf.Tensor,
+        forward: ForwardPass,
     ) -> tuple[tf.Tensor, Past]:
-        """One piece for each hypothesis. The `beam` hypotheses of a sentence share its memory."""
-        heads = self.config.heads
-        self_view = View(StepPacking(heads, 1), None)
-        return self._run_blocks(x, self_view, StepPacking(heads, beam), memory, past, forward)
+        """One piece for each hypothesis, which sees the cells [sentences, beam, cells] given."""
+        packing = StepPacking(self.config.heads, is_visible.shape[1], position)
+        view = View(packing, bias_of(is_visible, forward.dtype)[:, None])
+        return self._run_blocks(x, view, memory, past, forward)
 
     def _run_blocks(
         self,
         x: tf.Tensor,
         self_view: View,
-        cross_packing: Packing | StepPacking,
         memory: Memory,
         past: Sequence[KeysAndValues | None],
         forward: ForwardPass,
@@ -103,7 +110,7 @@ class Decoder(Layer):
             x, seen = block(
                 x,
                 self_view=self_view,
-                cross_view=View(cross_packing, memory.bias),
+                cross_view=View(self_view.packing, memory.bias),
                 memory=block_memory,
                 past=block_past,
                 forward=forward,

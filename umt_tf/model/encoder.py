@@ -8,11 +8,11 @@ import keras
 import tensorflow as tf
 
 from umt_tf.config.model import ModelConfig
-from umt_tf.model.attention import Attention, View, padding_bias
+from umt_tf.model.attention import SelfAttention, View, padding_bias
 from umt_tf.model.embeddings import Embeddings
 from umt_tf.model.forward import ForwardPass, Layer
 from umt_tf.model.layers import FeedForward, final_norm
-from umt_tf.model.packing import Packing
+from umt_tf.model.packing import Packing, Rows
 
 
 class Tokens(NamedTuple):
@@ -25,7 +25,7 @@ class Tokens(NamedTuple):
 class EncoderBlock(Layer):
     def __init__(self, name: str, config: ModelConfig) -> None:
         super().__init__(name)
-        self.self_attention = Attention("self_attention", config)
+        self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward("feed_forward", config)
 
     def call(self, x: tf.Tensor, *, view: View, forward: ForwardPass) -> tf.Tensor:
@@ -43,20 +43,27 @@ class Encoder(Layer):
         self.blocks = [EncoderBlock(f"encoder{i}", config) for i in range(config.encoder_layers)]
         self.norm = final_norm("encoder_norm", config)
 
-    def call(self, source: tf.Tensor, *, embeddings: Embeddings, forward: ForwardPass) -> Tokens:
+    def call(self, source: Rows, *, embeddings: Embeddings, forward: ForwardPass) -> Tokens:
         x, packing = self.embed(source, embeddings, forward)
         view = View(packing, padding_bias(packing, forward.dtype))
         for block in self.blocks:
             x = block(x, view=view, forward=forward)
         return Tokens(self.norm(x), packing)
 
-    def embed(self, source: tf.Tensor, embeddings: Embeddings, forward: ForwardPass) -> Tokens:
+    def embed(self, source: Rows, embeddings: Embeddings, forward: ForwardPass) -> Tokens:
         packing = Packing.of(source, self.config.heads)
-        ids = packing.flatten(source)
+        ids = packing.flatten(source.ids)
         return Tokens(embeddings(ids, packing.position, in_decoder=False, forward=forward), packing)
 
     def expect(self, sentences: Sequence[Sequence[int]], language: int, precision: str) -> None:
         """Says what is about to be read, for an encoder that gains by working ahead."""
+
+    def rate_share(self, weight_name: str) -> float:
+        """The share of the learning rate for one of the model's weights."""
+        return 1.0
+
+    def check_compiles(self) -> None:
+        """Raises a `UserError` if XLA cannot compile it."""
 
     def borrowed_weights(self) -> list[keras.Variable]:
         """Weights that come from elsewhere and never change, which checkpoints leave out."""

@@ -42,12 +42,12 @@ class ForwardPass:
         dropout_rate: float = 0.0,
         seed: tf.Tensor | None = None,
     ) -> None:
-        """A pass with a `seed` is a training pass."""
+        """A pass with a `seed`, which is one int64, is a training pass."""
         self.languages = languages
         self.dtype = tf.as_dtype(precision)
         self.is_training = seed is not None
         self._dropout_rate = dropout_rate
-        self._seed = seed
+        self._key = None if seed is None else tf.bitcast(tf.reshape(seed, [1]), tf.uint64)
         self._draws = 0
         self._matrices = {
             id(variable): tf.cast(tf.convert_to_tensor(value), self.dtype)
@@ -74,6 +74,11 @@ class ForwardPass:
     def _random_int16(self, like: tf.Tensor) -> tf.Tensor:
         """Stateless, so that a resumed run draws the same. Drawing bits is most of the cost."""
         self._draws += 1
-        seed = tf.random.experimental.stateless_fold_in(self._seed, self._draws)
-        words = tf.random.stateless_uniform([tf.size(like) // 2], seed, None, None, tf.uint32)
+        words = tf.raw_ops.StatelessRandomUniformFullIntV2(
+            shape=[tf.size(like) // 2],
+            key=self._key,
+            counter=tf.constant([0, self._draws], tf.uint64),
+            alg=tf.random.Algorithm.PHILOX.value,
+            dtype=tf.uint32,
+        )
         return tf.reshape(tf.bitcast(words, tf.int16), tf.shape(like))

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from umt_tf.config.model import NORM_EPSILON, ModelConfig
 from umt_tf.model.forward import ForwardPass, Layer
+from umt_tf.model.naming import FUSED
 
 
 class Projection(Layer):
@@ -24,6 +25,21 @@ class Projection(Layer):
 
     def call(self, x: tf.Tensor, *, forward: ForwardPass) -> tf.Tensor:
         return tf.matmul(x, forward.matrix(self.kernel))
+
+
+class FusedProjection(Layer):
+    """The square matrices that `name` lists, side by side."""
+
+    def __init__(self, name: str, width: int) -> None:
+        super().__init__(name)
+        self.parts = len(FUSED[name])
+        self.kernel = self.add_weight((width, self.parts * width), _glorot_for_each, name="kernel")
+
+    def matrices(self, language: tf.Tensor) -> list[tuple[keras.Variable, tf.Tensor]]:
+        return [(self.kernel, self.kernel.value)]
+
+    def call(self, x: tf.Tensor, *, forward: ForwardPass) -> list[tf.Tensor]:
+        return tf.split(tf.matmul(x, forward.matrix(self.kernel)), self.parts, axis=1)
 
 
 class LayerNorm(Layer):
@@ -65,6 +81,12 @@ class FeedForward(Sublayer):
 def _glorot_for_all_languages(shape: tuple[int, ...], dtype: str) -> tf.Tensor:
     """All languages start from one output projection, and part ways as they learn."""
     return tf.broadcast_to(keras.initializers.GlorotNormal()(shape[-2:], dtype), shape)
+
+
+def _glorot_for_each(shape: tuple[int, int], dtype: str) -> tf.Tensor:
+    width, total = shape
+    squares = [_glorot_for_all_languages((width, width), dtype) for _ in range(total // width)]
+    return tf.concat(squares, axis=1)
 
 
 def softmax(logits: tf.Tensor) -> tf.Tensor:

@@ -15,8 +15,8 @@ from umt_tf.model.decoder import Decoder, Memory, Past
 from umt_tf.model.embeddings import Embeddings
 from umt_tf.model.encoder import Encoder, Tokens
 from umt_tf.model.forward import ForwardPass, LanguagePair
-from umt_tf.model.naming import named_weights
-from umt_tf.model.packing import Packing
+from umt_tf.model.naming import from_stored, named_weights, stored_names, to_stored
+from umt_tf.model.packing import Packing, Rows
 
 
 @keras.saving.register_keras_serializable("umt_tf")
@@ -52,39 +52,50 @@ class Transformer(keras.Model):
         `inputs` has the ids `source` and `previous`, and the index of the `language` to write. A
         pretrained encoder also needs the `source_language`. A batch has one of each.
         """
-        source, previous = (tf.cast(inputs[name], tf.int32) for name in ("source", "previous"))
+        source, previous = Rows.of(inputs["source"]), Rows.of(inputs["previous"])
         languages = LanguagePair(
             _only_language(inputs.get("source_language", 0)), _only_language(inputs["language"])
         )
-        seed = tf.random.uniform([2], maxval=2**62, dtype=tf.int64) if training else None
+        seed = tf.random.uniform([], maxval=2**62, dtype=tf.int64) if training else None
         forward = ForwardPass(self, languages, "float32", self.dropout, seed)
-        hidden, packing = self.hidden_states(source, previous, tf.zeros_like(source[:, 0]), forward)
+        hidden, packing = self.hidden_states(source, previous, None, forward)
         table = forward.matrix(self.embeddings.output_pieces)
-        return packing.unflatten(tf.matmul(hidden, table, transpose_b=True), tf.shape(previous)[1])
+        logits = packing.unflatten(tf.matmul(hidden, table, transpose_b=True))
+        length = tf.shape(inputs["previous"])[1]
+        missing = tf.maximum(length - tf.shape(logits)[1], 0)
+        return tf.pad(logits[:, :length], [[0, 0], [0, missing], [0, 0]])
 
-    def encode(self, source: tf.Tensor, forward: ForwardPass) -> Memory:
+    def encode(self, source: Rows, forward: ForwardPass) -> Memory:
         encoded = self.encoder(source, embeddings=self.embeddings, forward=forward)
         return self.decoder.remember(encoded, forward)
 
     def hidden_states(
-        self, source: tf.Tensor, previous: tf.Tensor, start: tf.Tensor, forward: ForwardPass
+        self, source: Rows, previous: Rows, start: tf.Tensor | None, forward: ForwardPass
     ) -> Tokens:
         """Teacher forcing. `previous` has the piece before each to predict, from `start` on."""
         memory = self.encode(source, forward)
         packing = Packing.of(previous, self.config.heads)
-        positions = packing.position + tf.gather(start, packing.sentence)
-        x = self.embeddings(packing.flatten(previous), positions, in_decoder=True, forward=forward)
+        ids, positions = packing.flatten(previous.ids), packing.position
+        if start is not None:
+            positions += tf.gather(start, packing.sentence)
+        x = self.embeddings(ids, positions, in_decoder=True, forward=forward)
         return Tokens(self.decoder(x, packing=packing, memory=memory, forward=forward), packing)
 
     def step(
-        self, ids: tf.Tensor, position: tf.Tensor, memory: Memory, past: Past, forward: ForwardPass
+        self,
+        ids: tf.Tensor,
+        position: tf.Tensor,
+        memory: Memory,
+        past: Past,
+        is_visible: tf.Tensor,
+        forward: ForwardPass,
     ) -> tuple[tf.Tensor, Past]:
         """The next hidden state of each hypothesis. `ids` [sentences, beam] are the last pieces."""
         x = self.embeddings(tf.reshape(ids, [-1]), position, in_decoder=True, forward=forward)
-        return self.decoder.step(x, ids.shape[1], memory, past, forward)
+        return self.decoder.step(x, position, memory, past, is_visible, forward)
 
     def named_variables(self) -> dict[str, keras.Variable]:
-        """The weights that a checkpoint holds, by their stored names."""
+        """The weights that a checkpoint holds."""
         stacks = (f"{self.encoder.name}/", f"{self.decoder.name}/")  # their layers' names say it
         borrowed = set(map(id, self.encoder.borrowed_weights()))
         named: dict[str, keras.Variable] = {}
@@ -108,16 +119,21 @@ class Transformer(keras.Model):
             raise UserError("--frozen leaves no weight to train.")
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: variable.numpy() for name, variable in self.named_variables().items()}
+        """The weights as they are stored."""
+        return to_stored({name: value.numpy() for name, value in self.named_variables().items()})
 
     def assign(self, arrays: Mapping[str, np.ndarray]) -> None:
         variables = self.named_variables()
-        for name in sorted(variables.keys() | arrays.keys()):
-            is_in_both = name in variables and name in arrays
-            if not is_in_both or arrays[name].shape != tuple(variables[name].shape):
+        shapes = {
+            part: (*variable.shape[:-1], variable.shape[-1] // len(stored_names(name)))
+            for name, variable in variables.items()
+            for part in stored_names(name)
+        }
+        for name in sorted(shapes.keys() | arrays.keys()):
+            if name not in arrays or arrays[name].shape != shapes.get(name):
                 raise UserError(f"The stored weights do not fit the model's flags at {name}.")
         for name, variable in variables.items():
-            variable.assign(arrays[name])
+            variable.assign(from_stored(arrays, name))
 
     def get_config(self) -> dict[str, Any]:
         return {

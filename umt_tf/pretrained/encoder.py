@@ -11,11 +11,12 @@ import numpy as np
 import tensorflow as tf
 
 from umt_tf.config.model import ModelConfig
+from umt_tf.errors import UserError
 from umt_tf.model.embeddings import Embeddings
 from umt_tf.model.encoder import Encoder, Tokens
 from umt_tf.model.forward import ForwardPass
 from umt_tf.model.layers import Projection
-from umt_tf.model.packing import Packing
+from umt_tf.model.packing import Packing, Rows
 from umt_tf.pretrained.reader import Pieces, Reader, Spelling
 from umt_tf.pretrained.source import EncoderSource, find_encoder
 from umt_tf.pretrained.states import States
@@ -52,9 +53,9 @@ class PretrainedEncoder(Encoder):
             self._states[precision] = States(self.pretrained, self.reader, precision, is_cached)
         return self._states[precision]
 
-    def embed(self, source: tf.Tensor, embeddings: Embeddings, forward: ForwardPass) -> Tokens:
-        x, lengths = self.states(forward.dtype.name).in_graph(source, forward.languages.source)
-        packing = Packing(lengths, self.config.heads)
+    def embed(self, source: Rows, embeddings: Embeddings, forward: ForwardPass) -> Tokens:
+        x, lengths = self.states(forward.dtype.name).in_graph(source.ids, forward.languages.source)
+        packing = Packing.of_lengths(lengths, self.config.heads)
         x = (packing.add_fillers(x) - self.mean.value) / self.spread.value
         x = tf.cast(forward.noise(x, self.config.pretrained_noise), forward.dtype)
         x = tf.cast(self.projection(x, forward=forward), tf.float32)
@@ -66,6 +67,13 @@ class PretrainedEncoder(Encoder):
 
     def expect(self, sentences: Sequence[Sequence[int]], language: int, precision: str) -> None:
         self.states(precision).store(sentences, language)
+
+    def rate_share(self, weight_name: str) -> float:
+        is_pretrained = weight_name.startswith(f"{self.pretrained.name}/")
+        return self.config.pretrained_rate if is_pretrained else 1.0
+
+    def check_compiles(self) -> None:
+        raise UserError("--xla cannot compile a model with --encoder. Leave --xla out.")
 
     def borrowed_weights(self) -> list[keras.Variable]:
         return [] if self.config.pretrained_rate else self.pretrained.weights

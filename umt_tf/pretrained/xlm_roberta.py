@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from umt_tf.errors import UserError
-from umt_tf.model.attention import KeysAndValues, attend, padding_bias
+from umt_tf.model.attention import KeysAndValues, View, attend, padding_bias
 from umt_tf.model.forward import Layer
 from umt_tf.model.layers import standardize
 from umt_tf.model.packing import Packing
@@ -73,16 +73,13 @@ class _Block(Layer):
         self.contract = _Dense("contract", checkpoint, f"{stem}.output.dense")
         self.second_norm = _Norm("second_norm", checkpoint, f"{stem}.output.LayerNorm")
 
-    def call(self, x: tf.Tensor, *, packing: Packing, bias: tf.Tensor) -> tf.Tensor:
-        """The matrix products take the type of `bias`. The residual stream stays in float32."""
-        tokens = tf.cast(x, bias.dtype)
-        queries = self.query(tokens) * (x.shape[-1] // packing.heads) ** -0.5
-        memory = KeysAndValues(
-            packing.to_grid(self.key(tokens)), packing.to_grid(self.value(tokens))
-        )
-        attended = packing.from_grid(attend(packing.to_grid(queries), memory, bias))
+    def call(self, x: tf.Tensor, *, view: View) -> tf.Tensor:
+        """The matrix products take the type of the bias. The residual stream stays in float32."""
+        tokens, to_grid = tf.cast(x, view.bias.dtype), view.packing.to_grid
+        memory = KeysAndValues(to_grid(self.key(tokens)), to_grid(self.value(tokens)))
+        attended = attend(self.query(tokens), memory, view)
         x = self.first_norm(x + tf.cast(self.out(attended), tf.float32), epsilon=self.epsilon)
-        hidden = tf.nn.gelu(self.expand(tf.cast(x, bias.dtype)))
+        hidden = tf.nn.gelu(self.expand(tf.cast(x, tokens.dtype)))
         return self.second_norm(
             x + tf.cast(self.contract(hidden), tf.float32), epsilon=self.epsilon
         )
@@ -119,11 +116,11 @@ class XlmRoberta(Layer):
 
     def call(self, vectors: tf.Tensor, lengths: tf.Tensor, *, precision: str) -> tf.Tensor:
         """The float32 state [tokens, hidden size] of each token, sentence after sentence."""
-        packing = Packing(lengths, self.architecture.num_attention_heads)
-        bias = padding_bias(packing, tf.as_dtype(precision))
+        packing = Packing.of_lengths(lengths, self.architecture.num_attention_heads)
+        view = View(packing, padding_bias(packing, tf.as_dtype(precision)))
         x = self.norm(packing.add_fillers(vectors), epsilon=self.architecture.layer_norm_eps)
         for block in self.blocks:
-            x = block(x, packing=packing, bias=bias)
+            x = block(x, view=view)
         return x[: tf.shape(vectors)[0]]
 
 

@@ -1,68 +1,35 @@
 """Greedy search and sampling."""
 
-from typing import NamedTuple
-
+import numpy as np
 import tensorflow as tf
 
-from umt_tf.search.cache import Cache, Step, drop_finished, repeat_while, take_rows, top_k
-from umt_tf.text.special import BOS, EOS, PAD
-
-
-class _Rows(NamedTuple):
-    sentence: tf.Tensor  # each row's place in the batch
-    last: tf.Tensor
-    cache: Cache
-
-    def finished(self) -> tf.Tensor:
-        return tf.equal(self.last, EOS) | tf.equal(self.last, PAD)
-
-
-class _State(NamedTuple):
-    position: tf.Tensor
-    output: tf.Tensor  # [positions, sentences]
-    rows: _Rows
+from umt_tf.search.loop import Choice, Limits, Model, Step, search
+from umt_tf.search.top_k import top_k
+from umt_tf.text.special import EOS, PAD
 
 
 def greedy_search(
-    step: Step,
-    cache: Cache,
-    limits: tf.Tensor,
-    temperature: float = 0.0,
-    seeds: tf.Tensor | None = None,
+    model: Model, limits: Limits, temperature: float = 0.0, draws: tf.Tensor | None = None
 ) -> tf.Tensor:
-    """Returns ids [sentences, length]. Sentence i ends in EOS within `limits[i]` ids.
+    """Returns ids [sentences, limits.most].
 
-    With a `temperature` it samples, each sentence from its own row of `seeds` [sentences, 2].
+    With a `temperature` it samples. `draws` [sentences, limits.most] are uniform from 0 to 1.
     """
 
-    def advance(state: _State) -> _State:
-        position, output, rows = state
-        logits, cache = step(rows.last[:, None], position, rows.cache)
+    def choose(step: Step, output: tf.Tensor) -> Choice:
+        cells = tf.stack([step.sentence, tf.zeros_like(step.sentence) + step.position], axis=1)
         if temperature:
-            chosen = _sample(logits, temperature, tf.gather(seeds, rows.sentence), position)
+            pieces = _sample(step.logits, temperature, tf.gather_nd(draws, cells))
         else:
-            chosen = top_k(logits, 1)[1][:, 0]
-        chosen = tf.where(position + 1 >= tf.gather(limits, rows.sentence), EOS, chosen)
-        chosen = tf.where(rows.finished(), PAD, chosen)
-        column = tf.scatter_nd(rows.sentence[:, None], chosen, tf.shape(limits))
-        rows = _Rows(rows.sentence, chosen, cache)
-        rows = drop_finished(rows, rows.finished(), take_rows)
-        return _State(position + 1, tf.concat([output, column[None]], 0), rows)
+            pieces = top_k(step.logits, 1)[1]
+        pieces = tf.where(step.must_end[:, None], np.int64(EOS), pieces)
+        pieces = tf.where(step.has_ended, np.int64(PAD), pieces)
+        return Choice(pieces, None, tf.tensor_scatter_nd_update(output, cells, pieces[:, 0]))
 
-    count = tf.size(limits)
-    rows = _Rows(tf.range(count), tf.fill([count], BOS), cache)
-    start = _State(tf.constant(0), tf.zeros([0, count], tf.int32), rows)
-    end = repeat_while(lambda state: ~tf.reduce_all(state.rows.finished()), advance, start)
-    return tf.transpose(end.output)
+    return search(model, limits, 1, choose, tf.zeros([tf.size(limits.each), limits.most], tf.int64))
 
 
-def _sample(
-    logits: tf.Tensor, temperature: float, seeds: tf.Tensor, position: tf.Tensor
-) -> tf.Tensor:
-    def draw(seed: tf.Tensor) -> tf.Tensor:
-        seed = tf.random.experimental.stateless_fold_in(seed, position)
-        return tf.random.stateless_uniform([1], seed, 1e-6, 1 - 1e-6)
-
+def _sample(logits: tf.Tensor, temperature: float, draws: tf.Tensor) -> tf.Tensor:
     cumulative = tf.cumsum(tf.nn.softmax(tf.cast(logits, tf.float32) / temperature), axis=1)
-    draws = tf.map_fn(draw, seeds, fn_output_signature=tf.float32) * cumulative[:, -1:]
-    return tf.searchsorted(cumulative, draws)[:, 0]
+    marks = tf.clip_by_value(draws, 1e-6, 1 - 1e-6)[:, None] * cumulative[:, -1:]
+    return tf.ensure_shape(tf.searchsorted(cumulative, marks, out_type=tf.int64), [None, 1])

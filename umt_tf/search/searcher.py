@@ -1,5 +1,6 @@
 """Connects the model to the searches. Training and inference both decode through here."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,14 @@ import tensorflow as tf
 from umt_tf.batches.examples import shift_right
 from umt_tf.config.search import LengthLimit
 from umt_tf.model.attention import MASKED
+from umt_tf.model.decoder import Memory, Past
 from umt_tf.model.forward import ForwardPass, LanguagePair
+from umt_tf.model.packing import Rows, lengths_of
 from umt_tf.model.transformer import Transformer
 from umt_tf.search.beam import Hypotheses, beam_search
-from umt_tf.search.cache import BLOCK, Cache
 from umt_tf.search.greedy import greedy_search
+from umt_tf.search.loop import Limits, Model
+from umt_tf.search.top_k import BLOCK
 from umt_tf.text.special import NEVER_GENERATED
 
 
@@ -25,8 +29,9 @@ class Searcher:
         languages: LanguagePair,
         precision: str,
         banned: Sequence[int] = NEVER_GENERATED,
+        xla: bool = False,
     ) -> None:
-        self._model = model
+        self._model, self._xla = model, xla
         self._forward = ForwardPass(model, languages, precision)
         spare = -model.vocab_size % BLOCK
         table = self._forward.matrix(model.embeddings.output_pieces)
@@ -37,38 +42,39 @@ class Searcher:
 
     def greedy(
         self,
-        source: tf.Tensor,
-        limits: tf.Tensor,
+        source: Rows,
+        limit: LengthLimit,
         temperature: float = 0.0,
-        seeds: tf.Tensor | None = None,
+        draws: tf.Tensor | None = None,
     ) -> tf.Tensor:
-        return greedy_search(self._step, self._start(source, 1), limits, temperature, seeds)
+        return greedy_search(self._reading(source), self._limits(source, limit), temperature, draws)
 
-    def beam(self, source: tf.Tensor, limits: tf.Tensor, size: int, alpha: float) -> Hypotheses:
-        return beam_search(self._step, self._start(source, size), limits, size, alpha)
+    def beam(self, source: Rows, limit: LengthLimit, size: int, alpha: float) -> Hypotheses:
+        return beam_search(self._reading(source), self._limits(source, limit), size, alpha)
 
-    def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+    def score(self, source: Rows, target: Rows) -> tf.Tensor:
         """Each target's log-probability: what `beam` reports for the same ids."""
-        start = tf.zeros_like(target[:, 0])
-        hidden, packing = self._model.hidden_states(
-            source, shift_right(target), start, self._forward
-        )
+        previous = target._replace(ids=shift_right(target.ids))
+        hidden, packing = self._model.hidden_states(source, previous, None, self._forward)
         logits = tf.cast(self._logits(hidden), tf.float32)
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.flatten(target), logits)
-        losses = tf.where(packing.is_real_token, losses, 0.0)
-        return -tf.math.unsorted_segment_sum(losses, packing.sentence, tf.size(start))
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.flatten(target.ids), logits)
+        return -tf.reduce_sum(packing.unflatten(losses[:, None]), axis=[1, 2])
 
-    def _start(self, source: tf.Tensor, beam: int) -> Cache:
-        past = self._model.decoder.empty_past(tf.shape(source)[0] * beam, self._forward)
-        return Cache(self._model.encode(source, self._forward), past)
+    def _limits(self, source: Rows, limit: LengthLimit) -> Limits:
+        most = limit.apply(tf.shape(source.ids)[1] - 1)
+        return Limits(limit.apply(lengths_of(source.ids)), most, self._xla)
 
-    def _step(self, ids: tf.Tensor, position: tf.Tensor, cache: Cache) -> tuple[tf.Tensor, Cache]:
-        hidden, past = self._model.step(ids, position, *cache, self._forward)
-        return self._logits(hidden), Cache(cache.sentences, past)
+    def _reading(self, source: Rows) -> Model:
+        empty_past = functools.partial(
+            self._model.decoder.empty_past, tf.shape(source.ids)[0], forward=self._forward
+        )
+        return Model(self._model.encode(source, self._forward), empty_past, self._step)
+
+    def _step(
+        self, ids: tf.Tensor, position: tf.Tensor, memory: Memory, past: Past, is_visible: tf.Tensor
+    ) -> tuple[tf.Tensor, Past]:
+        hidden, past = self._model.step(ids, position, memory, past, is_visible, self._forward)
+        return self._logits(hidden), past
 
     def _logits(self, hidden: tf.Tensor) -> tf.Tensor:
         return tf.nn.bias_add(tf.matmul(hidden, self._output), self._bias)
-
-
-def output_limits(source: tf.Tensor, limit: LengthLimit) -> tf.Tensor:
-    return limit.apply(tf.math.count_nonzero(source, axis=1, dtype=tf.int32))

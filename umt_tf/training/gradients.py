@@ -1,18 +1,31 @@
 """The gradient of a batch. All four objectives are one loss; they differ in the source it sees."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from umt_tf.batches.dataset import NO_LANGUAGE, Batch
-from umt_tf.batches.examples import Example
 from umt_tf.config.training import TrainingConfig
+from umt_tf.model.compiling import compiled
 from umt_tf.model.forward import ForwardPass, LanguagePair
+from umt_tf.model.packing import Rows, resized
 from umt_tf.model.transformer import Transformer
-from umt_tf.search.searcher import Searcher, output_limits
+from umt_tf.search.searcher import Searcher
 from umt_tf.training.loss import summed_cross_entropy
+from umt_tf.training.micro_batches import Cutter, MicroBatch, Plan
 
 Totals = tuple[tf.Tensor, list[tf.Tensor]]  # a loss and its gradient
+
+
+class Part(NamedTuple):
+    """A micro-batch's `Example`, as the model takes it."""
+
+    source: Rows
+    previous: Rows
+    target: tf.Tensor  # padded like `previous`
+    start: tf.Tensor
+    languages: LanguagePair
 
 
 @dataclass(frozen=True)
@@ -23,79 +36,94 @@ class Gradients:
     micro_batch_tokens: int
     lanes: int  # micro-batches that run side by side
     generates: bool  # whether any batch has a `via`; stages 1 and 2 skip tracing the decoder
+    xla: bool = False
+
+    def plan(self, batch: Batch, replicas: int) -> Plan:
+        cutter = Cutter(self.micro_batch_tokens, self.lanes, self.xla)
+        return cutter.plan(batch.examples.source.numpy(), batch.examples.target.numpy(), replicas)
 
     def of_replica(
-        self, batch: Batch, replica: tf.Tensor, replicas: int, scale: tf.Tensor
+        self, batch: Batch, plan: Plan, replica: tf.Tensor, replicas: int, scale: tf.Tensor
     ) -> Totals:
         """One replica's part of the loss, and of the gradient of `scale` x loss.
 
         Each token is weighted by its whole term's token count, so sums over micro-batches and
         over replicas give exactly the large batch's mean, however unevenly it is cut.
         """
-        tokens = tf.math.count_nonzero(batch.examples.target, axis=[1, 2], dtype=tf.float32)
         mine = tf.nest.map_structure(lambda rows: rows[:, replica::replicas], batch.examples)
-        bounds = micro_batch_bounds(mine, self.micro_batch_tokens, self.lanes)
-        parts = tf.size(bounds) - 1
+        share = batch._replace(examples=mine)
 
         def add(index: tf.Tensor, totals: Totals) -> tuple[tf.Tensor, Totals]:
-            term, part = index // parts, index % parts
-            example = tf.nest.map_structure(
-                lambda x: x[term, bounds[part] : bounds[part + 1]], mine
-            )
-            languages = LanguagePair(batch.languages[term, 0], batch.languages[term, 1])
+            sizes = MicroBatch(*tf.unstack(plan.micro_batches[index]))
+            part = take_part(share, sizes)
             if self.generates:
-                source, language = self._source(example.source, languages.source, batch.via)
-                example = example._replace(source=source)
-                languages = languages._replace(source=language)
-            seed = tf.random.experimental.stateless_fold_in(batch.seed, index * replicas + replica)
-            with tf.GradientTape() as tape:
-                loss = self.summed_loss(example, languages, seed) / tokens[term]
-                scaled = loss * scale
-            gradients = tape.gradient(scaled, variables)
-            return index + 1, (totals[0] + loss, list(map(_accumulate, totals[1], gradients)))
+                part = tf.cond(
+                    batch.via > NO_LANGUAGE,
+                    lambda: compiled(self.translated, self.xla)(part, batch.via),
+                    lambda: part,
+                )
+            seed = batch.seed[0] + tf.cast(index, tf.int64)
+            weight = 1 / plan.term_tokens[sizes.term]
+            return index + 1, compiled(self.add, self.xla)(totals, part, seed, weight, scale)
 
-        variables = [variable.value for variable in self.model.trainable_variables]
-        zeros = (tf.constant(0.0), [tf.zeros(variable.shape) for variable in variables])
-        count = parts * tf.size(tokens)
+        first, stop = plan.firsts[replica], plan.firsts[replica + 1]
         return tf.while_loop(
-            lambda index, _: index < count, add, (0, zeros), parallel_iterations=self.lanes
+            lambda index, _: index < stop,
+            add,
+            (first, self.zeros()),
+            parallel_iterations=self.lanes,
         )[1]
 
-    def summed_loss(self, example: Example, languages: LanguagePair, seed: tf.Tensor) -> tf.Tensor:
+    def zeros(self) -> Totals:
+        return tf.constant(0.0), [tf.zeros(v.shape) for v in self.model.trainable_variables]
+
+    def add(
+        self, totals: Totals, part: Part, seed: tf.Tensor, weight: tf.Tensor, scale: tf.Tensor
+    ) -> Totals:
+        with tf.GradientTape() as tape:
+            loss = self.summed_loss(part, seed) * weight
+            scaled = loss * scale
+        gradients = tape.gradient(scaled, [v.value for v in self.model.trainable_variables])
+        return totals[0] + loss, list(map(_accumulate, totals[1], gradients))
+
+    def summed_loss(self, part: Part, seed: tf.Tensor) -> tf.Tensor:
         model, config = self.model, self.config
-        forward = ForwardPass(model, languages, self.precision, config.dropout, seed)
-        hidden, packing = model.hidden_states(
-            example.source, example.previous, example.start, forward
-        )
-        labels = packing.flatten(example.target)
+        forward = ForwardPass(model, part.languages, self.precision, config.dropout, seed)
+        hidden, packing = model.hidden_states(part.source, part.previous, part.start, forward)
+        labels = packing.flatten(part.target)
         pieces = model.embeddings.output_pieces
         table, cast_table = tf.convert_to_tensor(pieces.value), forward.matrix(pieces)
         return summed_cross_entropy(hidden, table, cast_table, labels, config.label_smoothing)
 
-    def _source(
-        self, source: tf.Tensor, language: tf.Tensor, via: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """What the model reads, and its language: with a `via`, a translation made off the tape."""
+    def translated(self, part: Part, via: tf.Tensor) -> Part:
+        """With its source replaced by a translation, which is made off the tape."""
+        limit, languages = self.config.generation_limit, part.languages
+        searcher = Searcher(
+            self.model, languages._replace(target=via), self.precision, xla=self.xla
+        )
+        ids = searcher.greedy(part.source, limit)
+        if self.xla:  # room for the longest translations that the limit allows
+            rows, length = tf.unstack(tf.shape(ids))
+            tokens = limit.apply(part.source.tokens) + limit.extra * rows
+            source = Rows(resized(ids, rows, length // 8 * 8 + 8), tokens // 32 * 32 + 32)
+        else:
+            source = Rows.of(ids)
+        return part._replace(source=source, languages=languages._replace(source=via))
 
-        def translate() -> tuple[tf.Tensor, tf.Tensor]:
-            limits = output_limits(source, self.config.generation_limit)
-            searcher = Searcher(self.model, LanguagePair(language, via), self.precision)
-            return searcher.greedy(source, limits), via
 
-        return tf.cond(tf.equal(via, NO_LANGUAGE), lambda: (source, language), translate)
+def take_part(batch: Batch, sizes: MicroBatch) -> Part:
+    def take(ids: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+        rows = tf.cast(ids[sizes.term, sizes.first : sizes.stop], tf.int64)
+        return resized(rows, sizes.rows, length)
 
-
-def micro_batch_bounds(examples: Example, most_tokens: int, lanes: int) -> tf.Tensor:
-    """Row numbers that cut every term into non-empty parts of about equal work."""
-    terms = tf.shape(examples.target)[0]
-    tokens = tf.math.count_nonzero(examples.source, [0, 2])
-    tokens += tf.math.count_nonzero(examples.target, [0, 2])
-    total = tf.reduce_sum(tokens)
-    needed = tf.cast(-(-total // most_tokens), tf.int32)
-    needed = -(-needed // lanes) * lanes  # so that no lane idles at the end
-    parts = tf.cast(tf.maximum(-(-needed // terms), 1), tf.int64)
-    marks = tf.range(parts + 1) * total // parts
-    return tf.unique(tf.searchsorted(tf.cumsum(tokens), marks, side="right")).y
+    source, previous, target, start = batch.examples
+    return Part(
+        Rows(take(source, sizes.source_length), sizes.source_tokens),
+        Rows(take(previous, sizes.target_length), sizes.target_tokens),
+        take(target, sizes.target_length),
+        take(start[..., None], 1)[:, 0],
+        LanguagePair(*tf.unstack(batch.languages[sizes.term])),
+    )
 
 
 def _accumulate(total: tf.Tensor, gradient: tf.Tensor | tf.IndexedSlices | None) -> tf.Tensor:

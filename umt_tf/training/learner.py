@@ -1,7 +1,7 @@
 """The train step: one graph for every objective, language and length."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,18 @@ import tensorflow as tf
 
 from umt_tf.batches.dataset import BATCH_SPEC, Batch
 from umt_tf.errors import UserError
+from umt_tf.model.compiling import compiled
 from umt_tf.training.gradients import Gradients, Totals
-from umt_tf.training.optimizers import Rule, StepScalars
+from umt_tf.training.micro_batches import MicroBatch, Plan
+from umt_tf.training.optimizers import Rule
+from umt_tf.training.updater import Updater
 
 _SCALAR = tf.TensorSpec([], tf.float32)
+_PLAN = Plan(
+    tf.TensorSpec([None, len(MicroBatch._fields)], tf.int32),
+    tf.TensorSpec([None], tf.int32),
+    tf.TensorSpec([None], tf.float32),
+)
 
 
 class Outcome(NamedTuple):
@@ -35,95 +43,45 @@ class Learner:
     ) -> None:
         """`rule_for` gives the update rule of the weight with that name."""
         self.model, self.precision = gradients.model, gradients.precision
-        self._gradients = gradients
-        self._weight_decay = weight_decay
-        self._strategy = strategy
-        names = {id(variable): name for name, variable in self.model.named_variables().items()}
-        self._weights = {names[id(v)]: v.value for v in self.model.trainable_variables}
-        self._rules = {name: rule_for(name) for name in self._weights}
-        with strategy.scope():
-            first_replica = tf.VariableAggregation.ONLY_FIRST_REPLICA
-            self._iterations = tf.Variable(0, dtype=tf.int64, aggregation=first_replica)
-            self._moments = {
-                name: [
-                    tf.Variable(tf.zeros(weight.shape))
-                    for _ in range(self._rules[name].moment_count)
-                ]
-                for name, weight in self._weights.items()
-            }
-        self.graph = tf.function(self._step, [BATCH_SPEC, _SCALAR, _SCALAR], autograph=False)
+        self._gradients, self._strategy = gradients, strategy
+        self.updater = Updater(self.model, gradients.config, rule_for, weight_decay, strategy)
+        self.graph = tf.function(self._step, [BATCH_SPEC, _PLAN, _SCALAR, _SCALAR], autograph=False)
 
     def step(self, batch: Batch, rate: float, loss_scale: float = 1.0) -> Outcome:
         """Updates the weights, unless the loss or the gradient is not finite."""
+        plan = self._gradients.plan(batch, self._strategy.num_replicas_in_sync)
+        self.updater.use_loss_scale(loss_scale)
         try:
-            return Outcome(*self.graph(batch, rate, loss_scale).numpy().tolist())
+            loss, norm = self.graph(batch, plan, rate, loss_scale).numpy().tolist()
         except tf.errors.ResourceExhaustedError:
             raise UserError(
                 f"The device ran out of memory. Lower --micro_batch_tokens, now "
                 f"{self._gradients.micro_batch_tokens}: the batch stays the same."
             ) from None
+        return Outcome(loss, norm, float(plan.term_tokens.sum()))
 
-    def optimizer_arrays(self) -> dict[str, np.ndarray]:
-        return {name: variable.numpy() for name, variable in self._optimizer_variables().items()}
-
-    def assign_optimizer(self, arrays: Mapping[str, np.ndarray]) -> None:
-        for name, variable in self._optimizer_variables().items():
-            variable.assign(arrays[name])
-
-    def _optimizer_variables(self) -> dict[str, tf.Variable]:
-        named = {"iterations": self._iterations}
-        for name, moments in self._moments.items():
-            named |= {f"{name}/moment{n}": moment for n, moment in enumerate(moments, 1)}
-        return named
-
-    def _step(self, batch: Batch, rate: tf.Tensor, loss_scale: tf.Tensor) -> tf.Tensor:
+    def _step(self, batch: Batch, plan: Plan, rate: tf.Tensor, loss_scale: tf.Tensor) -> tf.Tensor:
         strategy = self._strategy
 
         def of_replica() -> Totals:
-            replica = tf.distribute.get_replica_context().replica_id_in_sync_group
-            replicas = strategy.num_replicas_in_sync
-            return self._gradients.of_replica(
-                batch, tf.cast(replica, tf.int32), replicas, loss_scale
+            replica = tf.cast(
+                tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32
             )
+            replicas = strategy.num_replicas_in_sync
+            return self._gradients.of_replica(batch, plan, replica, replicas, loss_scale)
+
+        def update() -> None:
+            for copy, device in enumerate(strategy.extended.worker_devices):
+                apply = compiled(functools.partial(self.updater.apply, copy), self._gradients.xla)
+                with tf.device(device):
+                    apply([copies[copy] for copies in sums], norm, rate, loss_scale)
 
         loss, gradients = strategy.run(of_replica)
         with strategy.scope():
             loss = strategy.reduce("SUM", loss, axis=None)
-            pairs = list(zip(gradients, self._weights.values(), strict=True))
-            gradients = strategy.extended.batch_reduce_to("SUM", pairs)
-            local = [strategy.experimental_local_results(gradient)[0] for gradient in gradients]
-            norm = tf.linalg.global_norm(local) / loss_scale
-            apply = functools.partial(self._apply, gradients, norm, rate, loss_scale)
-            tf.cond(tf.math.is_finite(loss + norm), apply, lambda: None)
-        tokens = tf.math.count_nonzero(batch.examples.target, dtype=tf.float32)
-        return tf.stack([loss, norm, tokens])
-
-    def _apply(
-        self,
-        gradients: Sequence[tf.Tensor],
-        norm: tf.Tensor,
-        rate: tf.Tensor,
-        loss_scale: tf.Tensor,
-    ) -> None:
-        config = self._gradients.config
-        number = tf.cast(self._iterations + 1, tf.float32)
-        powers = config.beta1**number, config.beta2**number
-        scale = 1 / loss_scale
-        if config.clip_norm:
-            scale *= config.clip_norm / tf.maximum(norm, config.clip_norm)
-
-        def update(
-            weight: tf.Variable, gradient: tf.Tensor, moments: list[tf.Variable], name: str
-        ) -> None:
-            is_pretrained = name.startswith("pretrained/")
-            own_rate = rate * self.model.config.pretrained_rate if is_pretrained else rate
-            if self.precision == "float16" or config.clip_norm:
-                gradient *= scale
-            if self._weight_decay and weight.shape.rank > 1:
-                weight.assign(weight * (1 - own_rate * self._weight_decay))
-            self._rules[name].apply(weight, gradient, moments, StepScalars(own_rate, *powers))
-
-        for (name, weight), gradient in zip(self._weights.items(), gradients, strict=True):
-            arguments = (gradient, self._moments[name], name)
-            self._strategy.extended.update(weight, update, arguments, group=False)
-        self._iterations.assign_add(1)
+            pairs = list(zip(gradients, self.updater.weights.values(), strict=True))
+            reduced = strategy.extended.batch_reduce_to("SUM", pairs)
+            sums = [strategy.experimental_local_results(gradient) for gradient in reduced]
+            norm = tf.linalg.global_norm([copies[0] for copies in sums]) / loss_scale
+            tf.cond(tf.math.is_finite(loss + norm), update, lambda: None)
+        return tf.stack([loss, norm])

@@ -35,7 +35,7 @@ class TrainingLoop:
     def restore(self) -> TrainingState | None:
         def assign(weights: Arrays, optimizer: Arrays) -> None:
             self.learner.model.assign(weights)
-            self.learner.assign_optimizer(optimizer)
+            self.learner.updater.assign(optimizer)
 
         state = self.phase.checkpoints.restore_newest(assign, may_write=self.cluster.is_chief)
         self.cluster.wait_for_all()
@@ -111,6 +111,6 @@ class TrainingLoop:
     def _save(self, state: TrainingState, summaries: Summaries) -> None:
         if self.cluster.is_chief:
             state.event_bytes = summaries.bytes_written
-            weights, moments = self.learner.model.arrays(), self.learner.optimizer_arrays()
+            weights, moments = self.learner.model.arrays(), self.learner.updater.arrays()
             self.phase.checkpoints.save(state, weights, moments, self.machine.keep_checkpoints)
         self._saved_at = time.monotonic()

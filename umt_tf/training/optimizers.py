@@ -1,4 +1,4 @@
-"""The update rules. Weight decay, clipping and the moments' storage are the learner's."""
+"""The update rules. Weight decay, clipping and the moments' storage are the updater's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ import tensorflow as tf
 
 from umt_tf.config.training import TrainingConfig
 from umt_tf.method.stage import Stage
+from umt_tf.model.naming import stored_names
 
 EPSILON = 1e-8
 _MUON_MOMENTUM = 0.95
 _MUON_UPDATE_SIZE = 0.2  # root mean square, as Adam's usually is, so that both share one rate
+_LANGUAGES_IN_A_BATCH = 2  # at most: one for each term
 _NEWTON_SCHULZ_STEPS = 5
 _NEWTON_SCHULZ_POLYNOMIAL = (3.4445, -4.7750, 2.0315)
 
@@ -22,13 +24,15 @@ class StepScalars(NamedTuple):
     rate: tf.Tensor
     beta1_power: tf.Tensor
     beta2_power: tf.Tensor
+    loss_scale: tf.Tensor  # which the gradient and the moments carry
 
 
 class Rule(Protocol):
     """Updates one weight and its moments in place."""
 
     @property
-    def moment_count(self) -> int: ...
+    def moment_powers(self) -> tuple[int, ...]:
+        """For each moment, the power of the gradient that it averages."""
 
     def apply(
         self,
@@ -46,7 +50,10 @@ class Adam:
     beta1: float
     beta2: float
     adamax: bool = False
-    moment_count = 2
+
+    @property
+    def moment_powers(self) -> tuple[int, ...]:
+        return (1, 1) if self.adamax else (1, 2)
 
     def apply(
         self,
@@ -63,7 +70,7 @@ class Adam:
             "lr": step.rate,
             "beta1": self.beta1,
             "beta2": self.beta2,
-            "epsilon": EPSILON,
+            "epsilon": EPSILON * step.loss_scale,
             "grad": gradient,
         }
         if self.adamax:
@@ -77,7 +84,8 @@ class Muon:
     """Nesterov momentum, orthogonalised (Jordan et al., 2024), for a matrix or a stack of them."""
 
     precision: str  # of the orthogonalisation
-    moment_count = 1
+    parts: int = 1  # matrices that lie side by side in the weight
+    moment_powers = (1,)
 
     def apply(
         self,
@@ -87,18 +95,22 @@ class Muon:
         step: StepScalars,
     ) -> None:
         (momentum,) = moments
-        size = step.rate * _MUON_UPDATE_SIZE * max(weight.shape[-2:]) ** 0.5
+        inputs, outputs = weight.shape[-2:]
+        size = step.rate * _MUON_UPDATE_SIZE * max(inputs, outputs // self.parts) ** 0.5
         if weight.shape.rank == 2:
             moved = _MUON_MOMENTUM * momentum + gradient
             momentum.assign(moved)
-            weight.assign_sub(size * self.orthogonalize(gradient + _MUON_MOMENTUM * moved))
+            parts = tf.split(gradient + _MUON_MOMENTUM * moved, self.parts, axis=1)
+            weight.assign_sub(size * tf.concat(list(map(self.orthogonalize, parts)), axis=1))
             return
         # Only the batch's languages move: orthogonalising would blow a stale momentum up again.
-        rows = tf.where(tf.reduce_max(tf.abs(gradient), axis=[1, 2]) > 0)[:, 0]
-        gradient = tf.gather(gradient, rows)
-        moved = _MUON_MOMENTUM * tf.gather(momentum, rows) + gradient
+        largest = tf.reduce_max(tf.abs(gradient), axis=[1, 2])
+        largest, rows = tf.math.top_k(largest, min(_LANGUAGES_IN_A_BATCH, weight.shape[0]))
+        is_in_batch = tf.sign(largest)[:, None, None]
+        gradient, old = tf.gather(gradient, rows), tf.gather(momentum, rows)
+        moved = tf.where(is_in_batch > 0, _MUON_MOMENTUM * old + gradient, old)
         momentum.scatter_update(tf.IndexedSlices(moved, rows))
-        change = size * self.orthogonalize(gradient + _MUON_MOMENTUM * moved)
+        change = size * is_in_batch * self.orthogonalize(gradient + _MUON_MOMENTUM * moved)
         weight.scatter_sub(tf.IndexedSlices(change, rows))
 
     def orthogonalize(self, x: tf.Tensor) -> tf.Tensor:
@@ -117,7 +129,8 @@ class Muon:
 def choose_rule(optimizer: str, config: TrainingConfig, precision: str, weight_name: str) -> Rule:
     """Muon is for the projections. It leaves embeddings and gains to Adam."""
     if optimizer == "muon" and weight_name.endswith("/kernel"):
-        return Muon("bfloat16" if precision == "bfloat16" else "float32")
+        parts = len(stored_names(weight_name))
+        return Muon("bfloat16" if precision == "bfloat16" else "float32", parts)
     return Adam(config.beta1, config.beta2, adamax=optimizer == "adamax")
 
 
