@@ -50,7 +50,9 @@ def evaluate_run(
     precision = machine.precision.replace("auto", "float32")
     stages = stages[-1:] if only_last else stages
     models = {stage: open_model(run.path, stage, checkpoint) for stage in stages}
-    return Evaluation(run, recipe, models, ModelLoader(precision), precision).score(sets)
+    return Evaluation(run, recipe, models, ModelLoader(precision, machine.xla), precision).score(
+        sets
+    )
 
 
 def _take_tests(
@@ -67,8 +69,8 @@ def _take_tests(
 class ModelLoader:
     """One model and one traced search serve every stage; only the weights change."""
 
-    def __init__(self, precision: str) -> None:
-        self._precision = precision
+    def __init__(self, precision: str, xla: bool = False) -> None:
+        self._precision, self._xla = precision, xla
         self._loaded: StoredModel | None = None
 
     def __call__(self, stored: StoredModel) -> Translator:
@@ -78,7 +80,7 @@ class ModelLoader:
             from umt_tf.inference.tensorflow_engine import TensorFlowEngine
 
             self._model = load_transformer(stored)
-            engine = TensorFlowEngine(self._model, self._precision)
+            engine = TensorFlowEngine(self._model, self._precision, xla=self._xla)
             self._translator = Translator(
                 engine, stored.recipe, stored.languages, stored.vocabulary
             )
