@@ -1,14 +1,18 @@
 """Starts TensorFlow. Call `start` before importing any module that imports it."""
 
+import contextlib
+import gc
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 
 from umt_tf.errors import UserError
 from umt_tf.system import hardware
 
 _FIRST_WITH_FLOAT16 = (7, 0)  # V100
 _FIRST_WITH_BFLOAT16 = (8, 0)  # A100
+_skipped: set[str] = set()
 
 
 def start() -> None:
@@ -27,7 +31,8 @@ def start() -> None:
         if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
             os.dup2(noise.fileno(), 2)
         try:
-            import tensorflow as tf
+            with _importing_quickly():
+                import tensorflow as tf
 
             has_gpu = bool(tf.config.list_physical_devices("GPU"))
         finally:
@@ -36,6 +41,26 @@ def start() -> None:
     tf.get_logger().setLevel("ERROR")
     if not has_gpu and "TF_NUM_INTRAOP_THREADS" not in os.environ:
         tf.config.threading.set_intra_op_parallelism_threads(hardware.threads_in_an_operation())
+
+
+def skip_optional_imports() -> None:
+    """For our binaries: Keras then starts without its pictures and sounds, a second sooner."""
+    _skipped.update(("matplotlib", "scipy.signal", "IPython"))
+
+
+@contextlib.contextmanager
+def _importing_quickly() -> Iterator[None]:
+    hidden = _skipped - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # importing a module that is None fails
+    was_collecting = gc.isenabled()
+    gc.disable()  # imports make millions of objects and hardly any garbage
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        if was_collecting:
+            gc.enable()
 
 
 def require_usable_gpus() -> None:
