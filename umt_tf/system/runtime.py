@@ -51,7 +51,8 @@ def skip_optional_imports() -> None:
 @contextlib.contextmanager
 def _importing_quickly() -> Iterator[None]:
     hidden = _skipped - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(hidden))  # importing a module that is None fails
+    for name in hidden:
+        sys.modules[name] = None  # type: ignore[assignment]  # which makes its import fail
     was_collecting = gc.isenabled()
     gc.disable()  # imports make millions of objects and hardly any garbage
     try:
