@@ -1,13 +1,20 @@
 import itertools
+import random
 import shutil
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from tiny import DEMO_FLAGS, call
+from tiny_encoder import write_encoder
 
-from umt_tf.bridge import induction
+from umt_tf.bridge import matching
+from umt_tf.bridge.choice import Entry, decide
 from umt_tf.bridge.dictionary import read_dictionary
+from umt_tf.bridge.endings import find_endings
 from umt_tf.bridge.induction import induce
+from umt_tf.bridge.sample import BOUNDARY, Sample
 from umt_tf.bridge.vectors import unit
 from umt_tf.config.corpora import CorpusSpec, FileSpec
 from umt_tf.corpus.store import Store
@@ -15,7 +22,7 @@ from umt_tf.demo.grammar import sentences
 from umt_tf.pipeline.curriculum import Curriculum
 from umt_tf.run.folder import RunFolder
 from umt_tf.run.provenance import provenance_of
-from umt_tf.text.words import Text, WordList
+from umt_tf.text.words import TOKEN, WordList
 
 MEANINGS = list(itertools.islice(sentences(0), 6000))
 # Letters become Devanagari consonants and vowel signs, which are combining marks.
@@ -29,16 +36,16 @@ def prepare(corpus, run, *flags):
 
 @pytest.mark.parametrize("letters", [{}, INTO_MARKS], ids=["latin", "combining_marks"])
 def test_a_word_list_is_induced_from_unrelated_sentences(letters):
-    spanish = Text.of(m["es"].lower().translate(letters) for m in MEANINGS[:3000])
-    portuguese = Text.of(m["pt"].lower().translate(letters) for m in MEANINGS[3000:])
-    found = {entry.source: entry.target for entry in induce(spanish, portuguese, 1000)}
+    spanish = Sample.of(m["es"].lower().translate(letters) for m in MEANINGS[:3000])
+    portuguese = Sample.of(m["pt"].lower().translate(letters) for m in MEANINGS[3000:])
+    found = {entry.source: entry.target for entry in induce(spanish, portuguese, 1000).entries}
     for source, target in {"una": "uma", "mujer": "mulher", "libro": "livro", "las": "as"}.items():
         assert found[source.translate(letters)] == target.translate(letters)
 
 
 def test_signs_that_the_target_lacks_are_replaced_or_dropped():
-    source = Text.of("¿" + m["es"].replace(".", "।") for m in MEANINGS[:500])
-    entries = induce(source, Text.of(m["pt"] for m in MEANINGS[500:1000]), 1000)
+    source = Sample.of("¿" + m["es"].replace(".", "।") for m in MEANINGS[:500])
+    entries = induce(source, Sample.of(m["pt"] for m in MEANINGS[500:1000]), 1000).entries
     assert {e.source: e.target for e in entries[:2]} == {"¿": "", "।": "."}
 
 
@@ -79,14 +86,117 @@ def test_a_dictionary_that_would_change_nothing_is_refused(corpus, tmp_path, cap
 def test_matching_never_holds_every_pair_of_words(monkeypatch):
     words = [f"w{n}" for n in range(2000)]
     vectors = unit(np.random.default_rng(0).normal(size=(len(words), 8)))
-    monkeypatch.setattr(induction, "_ANCHOR_WORDS", 100)
-    monkeypatch.setattr(induction, "_BLOCK_CELLS", 40_000)
-    sizes, spelling = [], induction._spelling
+    monkeypatch.setattr(matching, "ANCHOR_WORDS", 100)
+    sizes, cdist = [], matching.process.cdist
     monkeypatch.setattr(
-        induction, "_spelling", lambda a, b: sizes.append(len(a) * len(b)) or spelling(a, b)
+        matching.process, "cdist", lambda a, b, **k: sizes.append(len(a)) or cdist(a, b, **k)
     )
-    best, _, _ = induction._Matcher(words, words).match(vectors, vectors)
-    assert best.tolist() == list(range(len(words))) and max(sizes) <= 40_000
+    matches = matching.match(matching.Similarity(words, words), vectors, vectors)
+    assert matches.best.tolist() == list(range(len(words))) and matches.mutual.all()
+    assert max(sizes) < len(words) / 5
+
+
+@given(st.integers(0, 8), st.integers(1, 9), st.integers(1, 9))
+def test_a_block_of_similarity_is_the_same_wherever_the_anchors_end(start, height, anchors):
+    words = ["a", "ab", "abc", "bcd", "~ab", "abcd", "é", "dabe", "cab"]
+    x, rows = unit(np.random.default_rng(0).normal(size=(9, 4))), slice(start, start + height)
+    whole = matching.Similarity(words, words[::-1]).block(x, x, slice(0, 9))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(matching, "ANCHOR_WORDS", anchors)
+        block = matching.Similarity(words, words[::-1]).block(x, x, rows)
+    np.testing.assert_allclose(block, whole[rows], atol=1e-6)
+
+
+@given(st.lists(st.text("aAbé ,'?", max_size=12), max_size=6))
+def test_a_sample_holds_its_lines_tokens_commonest_first(lines):
+    sample = Sample.of(lines)
+    expected = [t for line in lines for t in [*map(str.lower, TOKEN.findall(line)), None]]
+    assert [None if n == BOUNDARY else sample.tokens[n] for n in sample.stream[1:]] == expected
+    assert sample.counts.tolist() == sorted(map(expected.count, sample.tokens), reverse=True)
+
+
+def relatives(seed, lines=4000):
+    """Lines of two invented relatives. The first has postpositions, and "not" before its verb.
+
+    The second has case endings, and a "not" of another spelling after its verb.
+    """
+    names = random.Random(0)
+    words = list({"".join(names.choices("bdgklmprst", k=5)): 0 for _ in range(430)})
+    nouns, verbs = words[:300], words[300:400]
+    cases = {"ai": "onu", "eo": "ive", "ua": "ye"}
+    chance = random.Random(seed)
+    for _ in range(lines):
+        topic, case = chance.randrange(30), chance.randrange(3)
+        subject, noun = chance.choices(nouns[topic::30], k=2)
+        verb = chance.choice(verbs[(topic % 10) * 3 + case :: 30])
+        word, ending = list(cases.items())[case]
+        if chance.random() < 0.1:  # each case also has rarer words, which both languages share
+            word = chance.choice(words[400 + case :: 3])
+            ending = " " + word
+        if topic < 8:
+            yield f"{subject} {noun} {word} nah {verb}.", f"{subject} {noun}{ending} {verb} zu."
+        else:
+            yield f"{subject} {noun} {word} {verb}.", f"{subject} {noun}{ending} {verb}."
+
+
+@pytest.fixture(scope="module")
+def invented():
+    return Sample.of(a for a, _ in relatives(1)), Sample.of(b for _, b in relatives(2))
+
+
+def test_postpositions_become_endings_and_a_negation_is_found_in_another_place(invented):
+    found = {entry.source: entry.target for entry in induce(*invented, 2000).entries}
+    assert [found[word] for word in ("ai", "eo", "ua", "nah")] == ["~onu", "~ive", "~ye", "zu"]
+
+
+def test_an_ending_that_both_languages_have_stays_on_its_word(invented):
+    source, target = invented
+    assert find_endings(target, source) == {"onu", "ive", "ye"}
+    assert not find_endings(target, target)
+
+
+def test_an_ending_joins_the_word_before_it_and_no_sign():
+    rewrite = WordList({"in": "~ssa", "too": "~kin", "about": "~"}).rewrite
+    assert rewrite("Talo in too, (x) in about 5") == "Talossakin, (x) ssa ~ 5"
+
+
+@pytest.mark.parametrize(
+    ("score", "traits", "expected"),
+    [
+        (0.15, [], "match"),
+        (0.0, [], "word"),
+        (0.15, ["is_function_word"], "word"),
+        (0.3, ["could_stay"], "word"),
+        (0.8, ["could_stay"], "match"),
+        (0.3, ["could_stay", "is_false_friend"], "match"),
+        (0.0, ["could_stay", "is_false_friend"], ""),
+    ],
+)
+def test_an_unsure_word_is_left_alone_or_dropped(score, traits, expected):
+    names = ("is_function_word", "could_stay", "is_false_friend")
+    entry = decide(Entry("word", "match", score), **{name: name in traits for name in names})
+    assert entry.target == expected
+
+
+def test_an_encoder_is_heard_only_if_it_knows_the_words_that_are_sure(invented):
+    def knowing(pairs):
+        return lambda a, b: np.array([[0.4 * (pairs.get(x) == y) for y in b] for x in a], "f")
+
+    alone = induce(*invented, 2000)
+    assert induce(*invented, 2000, knowing({"nah": "~ye"})) == alone
+    helped = induce(*invented, 2000, knowing({"ai": "~onu", "eo": "~ive", "nah": "zu"}))
+    before, after = ({e.source: e.score for e in x.entries}["nah"] for x in (alone, helped))
+    assert helped.used_encoder and after > before + 0.3
+
+
+def test_an_encoder_that_knows_nothing_is_passed_over_with_a_message(corpus, tmp_path, capsys):
+    write_encoder(tmp_path / "xlm", [m[code] for m in MEANINGS[:1000] for code in ("es", "pt")])
+    flag = f"--bridge_encoder={tmp_path}/xlm"
+    assert "needs --lexical_bridge" in prepare(corpus, tmp_path / "run", flag)
+    assert "--bridge_encoder=" in prepare(corpus, tmp_path / "run", flag + "x", "--lexical_bridge")
+    assert prepare(corpus, tmp_path / "run", flag, "--lexical_bridge") is None
+    assert "--bridge_encoder is not used from es to pt" in capsys.readouterr().err
+    assert "\nmujer\tmulher\t" in (tmp_path / "run/bridge/es-pt.tsv").read_text()
 
 
 def test_the_list_is_written_and_a_users_entries_win_and_count_as_supervision(corpus, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from umt_tf.bridge.dictionary import check_direction, read_dictionary
+from umt_tf.bridge.sample import Sample
 from umt_tf.config.bridge import BridgeConfig
 from umt_tf.config.codes import find_code
 from umt_tf.config.corpora import CorpusSpec, DataSpec, parse_data, parse_directions
@@ -14,23 +15,20 @@ from umt_tf.corpus.shuffling import shuffled_rows
 from umt_tf.corpus.store import EncodedText, Store, write_store
 from umt_tf.errors import UserError
 from umt_tf.method.recipe import Recipe
+from umt_tf.pretrained.source import find_encoder
 from umt_tf.run.encoder_record import Rewriting
 from umt_tf.run.folder import RunFolder
 from umt_tf.system.atomic import write_json, written_aside
 from umt_tf.text.normalization import Normalizer
-from umt_tf.text.words import Text, WordList, is_word, phrase_key
+from umt_tf.text.words import WordList, phrase_key
 
 if TYPE_CHECKING:
-    from umt_tf.bridge.induction import Entry
+    from umt_tf.bridge.induction import Likeness
 
 log = logging.getLogger(__name__)
 
 _CHUNK_LINES = 10_000
 _LINES_FOR_CHECKS = 10_000
-# Below this share of the auxiliary's running words matched with confidence, a list is noise.
-# Unrelated languages reach about 0.3 by chance.
-_LEAST_COVERAGE = 0.4
-_CONFIDENT_SCORE = 0.15
 
 
 def bridged_stores(run: RunFolder) -> list[Store]:
@@ -120,7 +118,7 @@ class _Builder:
         self._spec = parse_data(recipe.data)
         self._vocabulary = run.vocabulary()
         self._normalize = Normalizer(recipe.data, self._vocabulary.serialized)
-        self._texts: dict[str, Text] = {}
+        self._texts: dict[str, Sample] = {}
 
     def read_dictionary(self, spec: CorpusSpec, data_dir: Path) -> dict[str, str]:
         entries = read_dictionary(spec, data_dir, self._normalize)
@@ -134,27 +132,44 @@ class _Builder:
     def induce(self, auxiliary: str, target: str, folder: Path) -> dict[str, str]:
         from umt_tf.bridge.induction import induce
 
-        source = self._text(auxiliary)
-        entries = induce(source, self._text(target), self._recipe.bridge.bridge_words)
-        coverage = _coverage(entries, source)
-        if coverage < _LEAST_COVERAGE:
+        restore, config = self._normalize.restore, self._recipe.bridge
+        likeness = self._likeness(auxiliary, target) if config.bridge_encoder else None
+        induced = induce(self._text(auxiliary), self._text(target), config.bridge_words, likeness)
+        if not induced.entries:
             log.warning(
                 "No bridge from %s to %s: only %.0f%% of the words found a match. The languages "
                 "are too far apart, in different scripts, or have too little text.",
-                *(auxiliary, target, 100 * coverage),
+                *(auxiliary, target, 100 * induced.coverage),
             )
             return {}
-        restore = self._normalize.restore
+        if likeness and not induced.used_encoder:
+            log.warning(
+                "--bridge_encoder is not used from %s to %s: it does not seem to know both.",
+                *(auxiliary, target),
+            )
         rows = [f"{auxiliary}\t{target}\tscore"] + [
             f"{restore(e.source, auxiliary)}\t{restore(e.target, target)}\t{e.score:.2f}"
-            for e in entries
+            for e in induced.entries
         ]
         (folder / f"{auxiliary}-{target}.tsv").write_text("\n".join(rows) + "\n", "utf-8")
         log.info(
             "Bridge from %s to %s: %s words, sure of %.0f%% of the text",
-            *(auxiliary, target, f"{len(entries):,}", 100 * coverage),
+            *(auxiliary, target, f"{len(induced.entries):,}", 100 * induced.coverage),
         )
-        return {entry.source: entry.target for entry in entries}
+        return {e.source: e.target for e in induced.entries if e.source != e.target.lower()}
+
+    def _likeness(self, auxiliary: str, target: str) -> "Likeness":
+        from umt_tf.bridge.embeddings import Embeddings
+
+        try:
+            embeddings = Embeddings(find_encoder(self._recipe.bridge.bridge_encoder))
+        except UserError as error:
+            raise UserError(str(error).replace("--encoder", "--bridge_encoder")) from None
+        restore = self._normalize.restore
+        return lambda sources, targets: embeddings.likeness(
+            [restore(token, auxiliary) for token in sources],
+            [restore(token, target) for token in targets],
+        )
 
     def write_pairs(self, lists: Mapping[str, WordList], target: str, folder: Path) -> None:
         """One corpus for the target, from the parallel text of all of its auxiliaries."""
@@ -171,7 +186,7 @@ class _Builder:
 
         write_store(folder / f"{target}-{pivot}", (target, pivot), len(vocabulary), chunks())
 
-    def _text(self, language: str) -> Text:
+    def _text(self, language: str) -> Sample:
         """An auxiliary's side of its parallel text is monolingual text too."""
 
         def lines() -> Iterator[str]:
@@ -182,7 +197,7 @@ class _Builder:
                     yield from map(self._vocabulary.decode, store.sentences(rows, side))
 
         if language not in self._texts:
-            self._texts[language] = Text.of(lines())
+            self._texts[language] = Sample.of(lines())
         return self._texts[language]
 
     def _sample(self, store: Store, most: int) -> Iterator[Sequence[int]]:
@@ -190,9 +205,3 @@ class _Builder:
         for start in range(0, size, _CHUNK_LINES):
             count = min(_CHUNK_LINES, size - start)
             yield shuffled_rows(start, count, len(store), [self._recipe.data.data_seed]).tolist()
-
-
-def _coverage(entries: Sequence["Entry"], text: Text) -> float:
-    sure = (e.source for e in entries if e.is_mutual and e.score >= _CONFIDENT_SCORE)
-    words = sum(count for token, count in text.counts.items() if is_word(token))
-    return sum(text.counts[token] for token in sure if is_word(token)) / max(words, 1)

@@ -1,151 +1,93 @@
-"""Induces a word list between two related languages from monolingual text alone.
+"""Induces a word list between two related languages from monolingual text alone."""
 
-Words spelt alike seed a rotation between the languages' vectors. Words that are each other's best
-match then refine it, a few times over, and the commonest words are shared out by their counts.
-"""
-
-import unicodedata
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import regex
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
-from umt_tf.bridge.transport import transport
-from umt_tf.bridge.vectors import DIMENSIONS, word_vectors
-from umt_tf.text.words import Text, is_word
+from umt_tf.bridge.alignment import Alignment, common_tokens, lexicon_of
+from umt_tf.bridge.choice import FUNCTION_WORDS, Entry, choose
+from umt_tf.bridge.endings import find_endings, split_endings
+from umt_tf.bridge.matching import ANCHOR_WORDS
+from umt_tf.bridge.sample import Sample
+from umt_tf.bridge.signs import foreign_signs
+from umt_tf.bridge.vectors import DIMENSIONS
+from umt_tf.text.words import is_ending, is_word
 
-_FEWEST_OCCURRENCES = 2
 _FEWEST_SEEDS = 20
-_ROUNDS = 6
-_ANCHOR_WORDS = 4000  # the commonest words, whose vectors are good enough to align by
-_COMMON_WORDS = 1500  # a rarer word without a good match is better left as it is
-_NEIGHBOURS = 10  # CSLS's
-_BLOCK_CELLS = 4_000_000  # of similarity at a time, so that memory does not grow with the words
-# Spelling counts for more the rarer a word is: common words have good vectors, and are irregular.
-_SPELLING_WEIGHT = 0.1  # for each unit of log rank
-_LEAST_SPELLING_WEIGHT = 0.45
-_RANK_WEIGHT = 0.1
-_FOREIGN_SIGN = 20  # times rarer in the target, as the Spanish opening question mark is
-_STOP = regex.compile(r"\p{Sentence_Terminal}")
+_FEWEST_MATCHED_ENDINGS = 2
+# Below this coverage, a list is noise. Unrelated languages reach up to 0.4 by chance.
+_LEAST_COVERAGE = 0.45
+# An encoder's mean likeness of sure pairs is 0.11 to 0.28 if it knows both languages, and 0.04 if
+# one of them is enciphered.
+_LEAST_AGREEMENT = 0.08
+_UNLIKE_SPELLING = 50  # percent
+_ROUNDS_WITH_ENCODER = 2
+
+# A pretrained encoder's likeness of each source token to each target token.
+Likeness = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 
 
-class Entry(NamedTuple):
-    source: str
-    target: str
-    score: float
-    is_mutual: bool  # each word is the other's best match
+class Induced(NamedTuple):
+    entries: list[Entry]  # signs, then words, commonest first; none if the coverage is too low
+    coverage: float  # how much of the use of the source's commonest words has a sure match
+    used_encoder: bool = False
 
 
-def induce(source: Text, target: Text, most_words: int) -> list[Entry]:
-    """The best target word for each of the source's commonest words, commonest first."""
-    sources, targets = (
-        [token for token, n in text.counts.most_common(most_words) if n >= _FEWEST_OCCURRENCES]
-        for text in (source, target)
-    )
-    places = {token: place for place, token in enumerate(targets)}
-    pairs = np.array([(i, places[token]) for i, token in enumerate(sources) if token in places])
-    if len(pairs) < _FEWEST_SEEDS:
-        return []
+def induce(
+    source: Sample, target: Sample, most_words: int, likeness: Likeness | None = None
+) -> Induced:
+    aligned = _align(source, target, most_words)
+    coverage = _coverage(aligned) if aligned else 0.0
+    if not aligned or coverage < _LEAST_COVERAGE:
+        return Induced([], coverage)
+    used_encoder = likeness is not None and _consult_encoder(aligned, likeness)
+    signs = [Entry(*pair, 1.0) for pair in foreign_signs(source, target).items()]
+    spellings = {**source.spellings, **target.spellings}
+    words = [e._replace(target=spellings.get(e.target, e.target)) for e in choose(aligned)]
+    return Induced(signs + words, coverage, used_encoder)
+
+
+def _align(source: Sample, target: Sample, most_words: int) -> Alignment | None:
+    """Splits off the target's endings, if they turn out to be words in the source."""
+    sources, targets = common_tokens(source, most_words), common_tokens(target, most_words)
+    if len({*sources} & {*targets}) < _FEWEST_SEEDS:
+        return None
     dimensions = min(DIMENSIONS, len(sources) // 4, len(targets) // 4)
-    x, y = word_vectors(source, sources, dimensions), word_vectors(target, targets, dimensions)
-    matcher = _Matcher(sources, targets)
-    for _ in range(_ROUNDS):
-        left, _, right = np.linalg.svd(x[pairs[:, 0]].T @ y[pairs[:, 1]])
-        x = x @ (left @ right)
-        best, _, mutual = matcher.match(x[:_ANCHOR_WORDS], y[:_ANCHOR_WORDS])
-        pairs = np.stack([np.flatnonzero(mutual), best[mutual]], axis=1)
+    lexicon = lexicon_of(source, most_words, dimensions)
+    endings = find_endings(target, source)
+    if len(endings) >= _FEWEST_MATCHED_ENDINGS:
+        split = lexicon_of(split_endings(target, endings), most_words, dimensions)
+        aligned = Alignment(lexicon, split)
+        matched = sum(is_ending(split.tokens[j]) for _, j in _sure_function_words(aligned))
+        if matched >= _FEWEST_MATCHED_ENDINGS:
+            return aligned
+    return Alignment(lexicon, lexicon_of(target, most_words, dimensions))
 
-    best, scores, mutual = matcher.match(x, y)
-    counts = (
-        np.array([text.counts[token] for token in tokens[:_ANCHOR_WORDS]], np.float32)
-        for text, tokens in ((source, sources), (target, targets))
-    )
-    shared_out = transport(matcher.anchor_similarity(x, y), *counts)
-    common = np.flatnonzero(best[:_COMMON_WORDS] < _ANCHOR_WORDS)
-    best[common] = shared_out[common]
 
-    matches = zip(sources, best.tolist(), scores.tolist(), mutual.tolist(), strict=True)
-    words = [
-        Entry(token, target.spellings.get(targets[best], targets[best]), score, mutual)
-        for rank, (token, best, score, mutual) in enumerate(matches)
-        if is_word(token) and is_word(targets[best]) and not token.isdigit()
-        if mutual or score > 0 or rank < _COMMON_WORDS
+def _coverage(aligned: Alignment) -> float:
+    tokens, counts = aligned.source.tokens[:ANCHOR_WORDS], aligned.source.counts[:ANCHOR_WORDS]
+    of_words = counts * [is_word(token) for token in tokens]
+    return float(of_words[aligned.anchors.sure].sum() / max(of_words.sum(), 1))
+
+
+def _consult_encoder(aligned: Alignment, likeness: Likeness) -> bool:
+    """It is heard only if it knows the pairs that are sure already and not spelt alike."""
+    sources, targets = aligned.source.tokens, aligned.target.tokens
+    opinion = likeness(sources[:ANCHOR_WORDS], targets[:ANCHOR_WORDS])
+    agreement = [
+        opinion[i, j]
+        for i, j in _sure_function_words(aligned)
+        if fuzz.ratio(sources[i], targets[j]) < _UNLIKE_SPELLING
     ]
-    return _foreign_signs(sources, source, target) + words
+    if not agreement or np.mean(agreement) < _LEAST_AGREEMENT:
+        return False
+    aligned.similarity.of_anchors += opinion
+    aligned.refine(_ROUNDS_WITH_ENCODER)
+    return True
 
 
-class _Matcher:
-    """CSLS on cosine plus spelling similarity minus the gap in frequency rank."""
-
-    def __init__(self, sources: list[str], targets: list[str]) -> None:
-        self._sources, self._targets = (
-            [unicodedata.normalize("NFD", token) for token in side] for side in (sources, targets)
-        )
-        # Every round compares these again.
-        self._anchor_spelling = _spelling(
-            self._sources[:_ANCHOR_WORDS], self._targets[:_ANCHOR_WORDS]
-        )
-        self._ranks = np.log(np.arange(max(len(sources), len(targets)), dtype=np.float32) + 10)
-
-    def match(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each row of `x`: its best row of `y`, their score, and whether it is mutual."""
-        size = max(_BLOCK_CELLS // len(y), _NEIGHBOURS)
-        blocks = [slice(start, min(start + size, len(x))) for start in range(0, len(x), size)]
-        nearest = np.empty((0, len(y)), np.float32)
-        for rows in blocks:
-            nearest = _largest(np.concatenate([nearest, self._similarity(x, y, rows)]).T).T
-        hubness = nearest.mean(axis=0)
-
-        best, scores = np.empty(len(x), np.int64), np.empty(len(x), np.float32)
-        best_of_column = np.full(len(y), -np.inf, np.float32)
-        for rows in blocks:
-            similarity = self._similarity(x, y, rows)
-            csls = 2 * similarity - hubness - _largest(similarity).mean(axis=1, keepdims=True)
-            best[rows], scores[rows] = csls.argmax(axis=1), csls.max(axis=1)
-            best_of_column = np.maximum(best_of_column, csls.max(axis=0))
-        return best, scores, scores >= best_of_column[best]
-
-    def anchor_similarity(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        rows = slice(0, min(len(x), _ANCHOR_WORDS))
-        return self._similarity(x, y[:_ANCHOR_WORDS], rows)
-
-    def _similarity(self, x: np.ndarray, y: np.ndarray, rows: slice) -> np.ndarray:
-        if max(rows.stop, len(y)) <= _ANCHOR_WORDS:
-            percent = self._anchor_spelling[rows, : len(y)]
-        else:
-            percent = _spelling(self._sources[rows], self._targets[: len(y)])
-        # Squared, because any two words share some letters.
-        spelling = np.square(percent * np.float32(0.01))
-        gaps = np.abs(self._ranks[rows, None] - self._ranks[: len(y)])
-        weights = np.maximum(_SPELLING_WEIGHT * self._ranks[rows, None], _LEAST_SPELLING_WEIGHT)
-        return x[rows] @ y.T + weights * spelling - _RANK_WEIGHT * gaps
-
-
-def _spelling(sources: list[str], targets: list[str]) -> np.ndarray:
-    return process.cdist(sources, targets, scorer=fuzz.ratio, dtype=np.uint8, workers=-1)
-
-
-def _largest(rows: np.ndarray) -> np.ndarray:
-    return np.partition(np.ascontiguousarray(rows), -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:]
-
-
-def _foreign_signs(tokens: list[str], source: Text, target: Text) -> list[Entry]:
-    """A sign that the target hardly uses loses its space, becomes its full stop, or goes."""
-    sizes = target.counts.total() / source.counts.total()
-    stops = (token for token, _ in target.counts.most_common() if _STOP.fullmatch(token))
-    full_stop = next(stops, "")
-
-    def is_used(sign: str, like: str) -> bool:
-        return target.counts[sign] * _FOREIGN_SIGN >= source.counts[like] * sizes
-
-    def replacement(sign: str) -> str:
-        if is_used(sign.strip(), sign):
-            return sign.strip()
-        return full_stop if _STOP.fullmatch(sign) else ""
-
-    return [
-        Entry(sign, replacement(sign), 1.0, True)
-        for sign in tokens
-        if not is_word(sign) and source.counts[sign] >= _FOREIGN_SIGN and not is_used(sign, sign)
-    ]
+def _sure_function_words(aligned: Alignment) -> list[tuple[int, int]]:
+    sure = np.flatnonzero(aligned.anchors.sure[:FUNCTION_WORDS])
+    return list(zip(sure.tolist(), aligned.anchors.best[sure].tolist(), strict=True))

@@ -15,7 +15,8 @@ _ITERATIONS = 30
 def transport(similarity: np.ndarray, supply: np.ndarray, demand: np.ndarray) -> np.ndarray:
     """For each row, the column that gets most of its count (unbalanced Sinkhorn iterations)."""
     kernel = np.exp(_SHARPNESS * (similarity - similarity.max()))
-    supply, demand = (x**_COUNT_POWER / (x**_COUNT_POWER).sum() for x in (supply, demand))
+    supply, demand = (x.astype(np.float32) ** _COUNT_POWER for x in (supply, demand))
+    supply, demand = supply / supply.sum(), demand / demand.sum()
     appetite = np.ones_like(demand)
     for _ in range(_ITERATIONS):
         appetite = (

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from umt_tf.config.options import Options, option
+from umt_tf.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class BridgeConfig(Options):
         "rewrites the target into its relative's words before the encoder reads it.",
         repeated=True,
     )
+    bridge_encoder: str = option(
+        "",
+        "An XLM-R model, named as for --encoder, whose table of pieces helps to induce the word "
+        "lists. It is passed over for a pair of languages that it does not know.",
+    )
     bridge_words: int = option(
         20_000, "A language's commonest words to match.", low=10, high=50_000
     )
@@ -33,3 +39,7 @@ class BridgeConfig(Options):
     bridge_stages: tuple[str, ...] = option(
         ("stage1", "stage2"), "The stages that train on the rewritten pairs."
     )
+
+    def check(self) -> None:
+        if self.bridge_encoder and not (self.lexical_bridge or self.read_as):
+            raise UserError("--bridge_encoder needs --lexical_bridge or --read_as.")

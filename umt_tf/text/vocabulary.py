@@ -63,6 +63,8 @@ class Vocabulary:
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         """The ids of each line, without EOS."""
+        if len(lines) == 1:  # for a list, SentencePiece starts a thread, which takes far longer
+            return [self._processor.encode(lines[0])]
         return self._processor.encode(list(lines), num_threads=1)
 
     def decode(self, ids: Sequence[int]) -> str:

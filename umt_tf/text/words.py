@@ -1,17 +1,18 @@
 """Words and punctuation, in any script that puts spaces between words."""
 
-import collections
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping
 
 import regex
 
 _LETTER = r"[\p{L}\p{M}\p{N}\u200c\u200d]"  # marks and joiners are part of a word
 # An elided word (l'eau) keeps its apostrophe. A closing sign keeps the space before it (quoi ?).
 TOKEN = regex.compile(rf"{_LETTER}+(?:'(?=\p{{L}}))?| (?=[?!:;])\S|\S")
+_AROUND_TOKENS = regex.compile(f"({TOKEN.pattern})")
 _WORD = regex.compile(_LETTER)
 _ELISION = "\0"  # stands after a word that takes no space after it
+ENDING = "~"  # starts a replacement that joins the word before it, as in a printed dictionary
+_JOINT = "\1"  # stands before such a replacement
+_JOINED = regex.compile(rf"(?<={_LETTER}) +{_JOINT}")
 
 Phrase = tuple[str, ...]  # tokens in lower case
 
@@ -20,24 +21,8 @@ def is_word(token: str) -> bool:
     return bool(_WORD.match(token))
 
 
-@dataclass(frozen=True)
-class Text:
-    """A language's sample, in lower case."""
-
-    sentences: list[list[str]]
-    counts: collections.Counter[str]
-    spellings: Mapping[str, str]  # how each token is mostly written inside a sentence
-
-    @classmethod
-    def of(cls, lines: Iterable[str]) -> Self:
-        shared: dict[str, str] = {}  # one string for each word, or a large sample fills memory
-        sentences, inside = [], collections.Counter[str]()
-        for line in lines:
-            tokens = TOKEN.findall(line)
-            inside.update(tokens[1:])
-            sentences.append([shared.setdefault(t, t) for t in map(str.lower, tokens)])
-        counts = collections.Counter(token for sentence in sentences for token in sentence)
-        return cls(sentences, counts, {t.lower(): t for t, _ in reversed(inside.most_common())})
+def is_ending(token: str) -> bool:
+    return token.startswith(ENDING) and is_word(token[1:])
 
 
 class WordList:
@@ -46,21 +31,23 @@ class WordList:
     def __init__(self, entries: Mapping[str, str]) -> None:
         self._entries = {phrase_key(source): target for source, target in entries.items()}
         self._beginnings = {key[:end] for key in self._entries for end in range(1, len(key))}
+        self._firsts = {key[0] for key in self._entries if key}
         self.used: set[Phrase] = set()
 
     def rewrite(self, line: str) -> str:
         """Replaces from the left, the longest phrase first, and keeps the line's capitals."""
-        matches = list(TOKEN.finditer(line))
-        tokens = tuple(match[0].lower() for match in matches)
-        parts, copied, start = [], 0, 0
-        while start < len(tokens):
-            if phrase := self._longest(tokens, start):
+        parts = _AROUND_TOKENS.split(line)  # tokens at the odd places, and what lies between them
+        tokens, end = tuple(map(str.lower, parts[1::2])), 0
+        for start, token in enumerate(tokens):
+            if start >= end and token in self._firsts and (phrase := self._longest(tokens, start)):
                 self.used.add(phrase)
-                begin, end = matches[start].start(), matches[start + len(phrase) - 1].end()
-                parts += [line[copied:begin], _in_place_of(line[begin:end], self._entries[phrase])]
-                copied = end
-            start += len(phrase) or 1
-        text = "".join([*parts, line[copied:]])
+                end = start + len(phrase)
+                span = slice(2 * start + 1, 2 * end)
+                replacement = _in_place_of("".join(parts[span]), self._entries[phrase])
+                parts[span] = [replacement] + [""] * (2 * len(phrase) - 2)
+        text = "".join(parts)
+        if _JOINT in text:
+            text = _JOINED.sub("", text).replace(_JOINT, "")
         return " ".join(text.replace(_ELISION + " ", "").replace(_ELISION, "").split())
 
     def _longest(self, tokens: Phrase, start: int) -> Phrase:
@@ -80,8 +67,10 @@ def phrase_key(text: str) -> Phrase:
 
 
 def _in_place_of(original: str, replacement: str) -> str:
+    if is_ending(replacement):
+        return _JOINT + replacement.removeprefix(ENDING)
     if original[0].isupper():
         replacement = replacement[:1].upper() + replacement[1:]
-    if is_word(original) and original.endswith("'") != replacement.endswith("'"):
+    if original.endswith("'") != replacement.endswith("'") and is_word(original):
         replacement += " " if original.endswith("'") else _ELISION
     return replacement
