@@ -23,7 +23,7 @@ def data(corpus, tmp_path):
 
 def run_prepare(data, *flags, name="run"):
     paths = [f"--data_dir={data}", f"--run_dir={data.parent / name}"]
-    return call("prepare", DEMO_FLAGS, "--vocab_size=450", *paths, *flags)
+    return call("prepare", DEMO_FLAGS, "--vocab_size=520", *paths, *flags)
 
 
 def report(data):
@@ -241,7 +241,7 @@ def test_preparing_scoring_planning_and_help_do_not_import_tensorflow(data):
     program = f"""
 import sys
 from umt_tf.bin import prepare, run, score, translate
-flags = [{DEMO_FLAGS!r}, "--data_dir={data}", "--run_dir={data.parent}/run", "--vocab_size=450"]
+flags = [{DEMO_FLAGS!r}, "--data_dir={data}", "--run_dir={data.parent}/run", "--vocab_size=520"]
 prepare.main(flags)
 run.main([*flags, "--dry_run"])
 translate.main(["--help"])

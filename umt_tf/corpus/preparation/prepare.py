@@ -38,6 +38,7 @@ from umt_tf.text.extension import extend
 from umt_tf.text.identification import PieceIdentifier
 from umt_tf.text.normalization import Normalizer
 from umt_tf.text.rules import safe_rules
+from umt_tf.text.special import FIRST_BYTE, MASK
 from umt_tf.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,7 @@ class _Preparation:
     ) -> None:
         self._config = config
         self._inherited = inherited
+        self._shared = _shared_vocabulary(config) if config.vocabulary else None
         self._work = work
         self._data = work / "data"
         self._spec = parse_data(config)
@@ -103,7 +105,8 @@ class _Preparation:
 
     def _keep_only_work_on_the_same_input(self) -> None:
         contents = {name: file["sha256"] for name, file in self._files.items()}
-        inherited = self._inherited and self._inherited.sha256
+        given = self._shared or self._inherited
+        inherited = given and given.sha256
         inputs = json.loads(
             json.dumps([_WORK_VERSION, self._config.as_flags(), contents, inherited])
         )
@@ -146,7 +149,9 @@ class _Preparation:
 
         path = self._data / "vocabulary.model"
         if not path.exists():
-            if self._inherited:
+            if self._shared:
+                vocabulary = self._shared
+            elif self._inherited:
                 vocabulary = extend(self._inherited, lines(), self._config)
                 log.info("The vocabulary gains %d pieces", len(vocabulary) - len(self._inherited))
             else:
@@ -221,3 +226,17 @@ def _check_one_code_each(codes: tuple[str, ...]) -> None:
 def _normalize_all(normalize: Normalizer, task: tuple[str, list[str]]) -> list[str]:
     language, lines = task
     return [normalize(line, language) for line in lines]
+
+
+def _shared_vocabulary(config: DataConfig) -> Vocabulary:
+    flag = f"--vocabulary={config.vocabulary}"
+    try:
+        vocabulary = Vocabulary(Path(config.vocabulary).expanduser().read_bytes())
+        is_ours = [vocabulary.piece(i) for i in (MASK, FIRST_BYTE)] == ["<mask>", "<0x00>"]
+    except (OSError, RuntimeError, IndexError):
+        is_ours = False
+    if not is_ours:
+        raise UserError(f"{flag} is not the data/vocabulary.model of a prepared run.")
+    if (size := len(vocabulary)) != config.vocab_size:
+        raise UserError(f"{flag} has {size} pieces. Give --vocab_size={size}.")
+    return vocabulary
