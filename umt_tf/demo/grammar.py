@@ -1,102 +1,20 @@
 """Generates simple sentences in English, Spanish and Portuguese at once.
 
-The words and rules are model-written. Articles and adjectives agree with their noun, verbs with
-their subject, and adjectives follow the noun in Spanish and Portuguese but precede it in English.
+The rules are model-written. Articles and adjectives agree with their noun, verbs with their
+subject, and adjectives follow the noun in Spanish and Portuguese but precede it in English.
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-LANGUAGES = ("en", "es", "pt")
+from umt_tf.demo import lexicon
+from umt_tf.demo.lexicon import LANGUAGES, Word
 
+Phrase = dict[str, str]  # by language
 
-def _table(text: str) -> list[dict[str, list[str]]]:
-    """A row for each meaning; in a row, each language's forms with commas between them."""
-    rows = (line.split("|") for line in text.strip().splitlines())
-    return [
-        {c: cell.strip().split(",") for c, cell in zip(LANGUAGES, r, strict=True)} for r in rows
-    ]
-
-
-# Singular, plural and gender.
-_PEOPLE = _table("""
-    friend,friends       | amigo,amigos,m         | amigo,amigos,m
-    doctor,doctors       | médico,médicos,m       | médico,médicos,m
-    teacher,teachers     | profesora,profesoras,f | professora,professoras,f
-    woman,women          | mujer,mujeres,f        | mulher,mulheres,f
-    soldier,soldiers     | soldado,soldados,m     | soldado,soldados,m
-    sister,sisters       | hermana,hermanas,f     | irmã,irmãs,f
-    pilot,pilots         | piloto,pilotos,m       | piloto,pilotos,m
-    painter,painters     | pintora,pintoras,f     | pintora,pintoras,f
-""")
-_FOOD = _table("""
-    tomato,tomatoes      | tomate,tomates,m       | tomate,tomates,m
-    orange,oranges       | naranja,naranjas,f     | laranja,laranjas,f
-    cheese,cheeses       | queso,quesos,m         | queijo,queijos,m
-    pear,pears           | pera,peras,f           | pera,peras,f
-    soup,soups           | sopa,sopas,f           | sopa,sopas,f
-""")
-_WRITINGS = _table("""
-    book,books           | libro,libros,m         | livro,livros,m
-    letter,letters       | carta,cartas,f         | carta,cartas,f
-    poem,poems           | poema,poemas,m         | poema,poemas,m
-    story,stories        | historia,historias,f   | história,histórias,f
-""")
-_THINGS = _table("""
-    house,houses         | casa,casas,f           | casa,casas,f
-    table,tables         | mesa,mesas,f           | mesa,mesas,f
-    boat,boats           | barco,barcos,m         | barco,barcos,m
-    door,doors           | puerta,puertas,f       | porta,portas,f
-    bicycle,bicycles     | bicicleta,bicicletas,f | bicicleta,bicicletas,f
-""")
-# Masculine and feminine singular; the plural adds an s.
-_OF_PEOPLE = _table("""
-    tall      | alto,alta           | alto,alta
-    sad       | triste,triste       | triste,triste
-    rich      | rico,rica           | rico,rica
-    tired     | cansado,cansada     | cansado,cansada
-""")
-_OF_FOOD = _table("""
-    fresh     | fresco,fresca       | fresco,fresca
-    expensive | caro,cara           | caro,cara
-    delicious | delicioso,deliciosa | delicioso,deliciosa
-""")
-_OF_WRITINGS = _table("""
-    long      | largo,larga         | longo,longa
-    famous    | famoso,famosa       | famoso,famosa
-    short     | corto,corta         | curto,curta
-""")
-_OF_THINGS = _table("""
-    white     | blanco,blanca       | branco,branca
-    green     | verde,verde         | verde,verde
-    new       | nuevo,nueva         | novo,nova
-    small     | pequeño,pequeña     | pequeno,pequena
-""")
-# Singular and plural. What a verb can take is what lets a model match words across languages.
-_VERBS = [
-    (_table("eats,eat | come,comen | come,comem"), _FOOD, _OF_FOOD),
-    (_table("prepares,prepare | prepara,preparan | prepara,preparam"), _FOOD, _OF_FOOD),
-    (_table("writes,write | escribe,escriben | escreve,escrevem"), _WRITINGS, _OF_WRITINGS),
-    (_table("publishes,publish | publica,publican | publica,publicam"), _WRITINGS, _OF_WRITINGS),
-    (_table("paints,paint | pinta,pintan | pinta,pintam"), _THINGS, _OF_THINGS),
-    (_table("sells,sell | vende,venden | vende,vendem"), _THINGS, _OF_THINGS),
-    (_table("buys,buy | compra,compran | compra,compram"), _THINGS, _OF_THINGS),
-]
-# Masculine, feminine, and their plurals.
-_DETERMINERS = _table("""
-    the,the,the,the       | el,la,los,las         | o,a,os,as
-    a,a,some,some         | un,una,unos,unas      | um,uma,uns,umas
-    this,this,these,these | este,esta,estos,estas | este,esta,estes,estas
-""")
-_TIMES = _table("""
-    today      | hoy      | hoje
-    now        | ahora    | agora
-    here       | aquí     | aqui
-    in silence | en silencio | em silêncio
-""")
-
-Word = dict[str, list[str]]
+_DETERMINER_SKEW = 2.0  # habits of grammar are firmer than the choice of a word
+_CHANCE_OF_ADJECTIVE = {"a": 0.9, "the": 0.3, "this": 0.2}  # what is new needs describing
 
 
 class _NounPhrase(NamedTuple):
@@ -105,36 +23,73 @@ class _NounPhrase(NamedTuple):
     adjective: Word | None
     is_plural: bool
 
-    def words(self, language: str) -> list[str]:
-        noun = self.noun[language][self.is_plural]
-        is_feminine = self.noun[language][-1] == "f"
-        determiner = self.determiner[language][2 * self.is_plural + is_feminine]
-        if language == "en":
-            words = [*(self.adjective["en"] if self.adjective else []), noun]
-            return ["an" if determiner == "a" and words[0][0] in "aeiou" else determiner, *words]
-        if self.adjective is None:
-            return [determiner, noun]
-        return [determiner, noun, self.adjective[language][is_feminine] + "s" * self.is_plural]
+    def text(self, language: str) -> str:
+        forms = self.noun.forms[language]
+        words, is_feminine = [forms[self.is_plural]], forms[-1] == "f"
+        determiner = self.determiner.forms[language][2 * self.is_plural + is_feminine]
+        if self.adjective and language == "en":
+            words.insert(0, self.adjective.forms[language][0])
+        elif self.adjective:
+            words.append(self.adjective.forms[language][is_feminine] + "s" * self.is_plural)
+        if language == "en" and determiner == "a" and words[0][0] in "aeiou":
+            determiner = "an"
+        return " ".join([determiner, *words]).strip()
 
 
-def sentences(seed: int) -> Iterator[dict[str, str]]:
-    """Meanings in every language. No meaning comes twice."""
-    chance = random.Random(seed)
+class _Speaker(random.Random):
+    def sentence(self) -> Phrase:
+        person = self._pick(list(lexicon.PEOPLE))
+        name, actions, places = lexicon.PEOPLE[person]
+        action, is_plural = self._pick(actions), self._happens(0.25)
+        # A subject is someone who is known already.
+        is_named = not is_plural and self._happens(0.25)
+        subject = _name(name) if is_named else self._noun_phrase(person, ["the"], is_plural)
+        verb = lexicon.VERBS[action]
+        objects, determiners = verb.company
+        phrases = [
+            subject,
+            _form(verb, is_plural),
+            self._noun_phrase(self._pick(objects), determiners, self._happens(0.3)),
+        ]
+        if self._happens(0.3):
+            others = [each.name for each in lexicon.PEOPLE.values() if each.name != name]
+            phrases += [_form(lexicon.PHRASES["for"]), _name(self._pick(others))]
+        if self._happens(0.4):
+            phrases.append(_form(lexicon.PHRASES[self._pick(places)]))
+        elif self._happens(0.4):
+            phrases += [_form(a) for a in lexicon.ADVERBS.values() if action in a.company[0]]
+        texts = {code: " ".join(phrase[code] for phrase in phrases) for code in LANGUAGES}
+        return {code: f"{text[0].upper()}{text[1:]}." for code, text in texts.items()}
 
-    def phrase(nouns: list[Word], adjectives: list[Word]) -> _NounPhrase:
-        adjective = chance.choice(adjectives) if chance.random() < 0.6 else None
-        is_plural = chance.random() < 0.4
-        return _NounPhrase(chance.choice(_DETERMINERS), chance.choice(nouns), adjective, is_plural)
+    def _noun_phrase(self, name: str, determiners: Sequence[str], is_plural: bool) -> Phrase:
+        noun = lexicon.NOUNS[name]
+        determiner = self._pick(determiners, _DETERMINER_SKEW)
+        is_described = self._happens(_CHANCE_OF_ADJECTIVE[determiner])
+        adjective = lexicon.ADJECTIVES[self._pick(noun.company[0])] if is_described else None
+        phrase = _NounPhrase(lexicon.DETERMINERS[determiner], noun, adjective, is_plural)
+        return {code: phrase.text(code) for code in LANGUAGES}
 
-    seen = set()
+    def _pick(self, words: Sequence[str], skew: float = 1.0) -> str:
+        """By Zipf's law: the n-th word is 1/n times as common as the first."""
+        return self.choices(words, [rank**-skew for rank in range(1, len(words) + 1)])[0]
+
+    def _happens(self, chance: float) -> bool:
+        return self.random() < chance
+
+
+def _name(name: str) -> Phrase:
+    return dict.fromkeys(LANGUAGES, name)
+
+
+def _form(word: Word, number: int = 0) -> Phrase:
+    return {code: forms[number] for code, forms in word.forms.items()}
+
+
+def sentences(seed: int) -> Iterator[Phrase]:
+    """Meanings in every language. No meaning comes twice, so later ones are less usual."""
+    speaker, seen = _Speaker(seed), set()
     while True:
-        (verb,), nouns, adjectives = chance.choice(_VERBS)
-        subject, object_ = phrase(_PEOPLE, _OF_PEOPLE), phrase(nouns, adjectives)
-        time = chance.choice(_TIMES) if chance.random() < 0.4 else None
-        meaning = {}
-        for code in LANGUAGES:
-            words = [*subject.words(code), verb[code][subject.is_plural], *object_.words(code)]
-            meaning[code] = " ".join(words + (time[code] if time else [])).capitalize() + "."
+        meaning = speaker.sentence()
         if meaning["en"] not in seen:
             seen.add(meaning["en"])
             yield meaning
