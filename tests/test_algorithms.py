@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from umt_tf.batches.mixture import shares
 from umt_tf.batches.updates import Corpus, Kind, Objective
 from umt_tf.config.languages import Languages
 from umt_tf.config.training import TrainingConfig
@@ -48,6 +49,11 @@ def test_only_into_pivot_takes_any_spelling_of_a_code(code):
     material = Material(CORPORA[3:5], [], LANGUAGES, TrainingConfig(only_into_pivot=(code,)), 0)
     updates = itertools.islice(Stage1().algorithm(material), 50)
     assert {describe(u) for u, _ in updates} == {"cross_entropy en<>hi", "cross_entropy ru>en"}
+
+
+def test_synthetic_weight_moves_steps_from_real_pairs_to_synthetic_ones():
+    chances = shares(CORPORA[3:], TrainingConfig(synthetic_weight=3))
+    assert [*chances.values()] == pytest.approx([2 / 16, 5 / 16, 9 / 16])
 
 
 def test_algorithm1_draws_by_coin_then_uniformly_or_by_temperature():

@@ -10,6 +10,8 @@ def shares(corpora: Sequence[Corpus], config: TrainingConfig) -> dict[Corpus, fl
     """Monolingual or parallel by a coin; then uniformly, or by size^(1/temperature)."""
     mono = {corpus: 1.0 for corpus in corpora if corpus.kind is Kind.MONOLINGUAL}
     parallel = {c: c.size ** (1 / config.temperature) for c in corpora if c not in mono}
+    for corpus in parallel:
+        parallel[corpus] *= config.synthetic_weight if corpus.kind is Kind.SYNTHETIC else 1  # ours
     mono_share = config.mono_share if mono and parallel else float(bool(mono))
     return {
         corpus: share * weight / sum(weights.values())

@@ -26,6 +26,7 @@ class Stage1(Stage):
     name: ClassVar[str] = "stage1"
     ignored_flags: ClassVar[tuple[str, ...]] = (
         "synthetic_directions",
+        "synthetic_weight",
         "keep_synthetic",
         "generation_ratio",
         "generation_extra",
