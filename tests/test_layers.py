@@ -7,7 +7,7 @@ from tiny import ROOT
 PACKAGE = ROOT / "umt_tf"
 LAYERS = (
     "errors < system < config < text < corpus < batches < method < run < model search pretrained "
-    "< bridge inference < evaluation < training < export pipeline < workflow < api "
+    "< bridge inference < evaluation < training sizing < export pipeline < workflow < api "
     "< reporting download demo < bin < __init__"
 )
 HEIGHTS = {name: n for n, layer in enumerate(LAYERS.split("<")) for name in layer.split()}

@@ -10,9 +10,15 @@ from umt_tf.method.recipe import Recipe
 from umt_tf.pipeline.job import Job, PathLike
 
 
-def prepare(recipe: Recipe | None, run_dir: PathLike, data_dir: PathLike | None = None) -> None:
+def prepare(
+    recipe: Recipe | None,
+    run_dir: PathLike,
+    data_dir: PathLike | None = None,
+    *,
+    minutes: float | None = None,
+) -> None:
     """Normalises, filters and encodes the corpora, whose paths start from `data_dir`."""
-    workflow.prepare(Job(run_dir, recipe, data_dir))
+    workflow.prepare(Job(run_dir, recipe, data_dir, minutes=minutes))
 
 
 def train(
@@ -20,13 +26,17 @@ def train(
     run_dir: PathLike,
     data_dir: PathLike | None = None,
     *,
+    minutes: float | None = None,
     last_stage: str | None = None,
     init_from: PathLike | None = None,
     experiment: str | None = None,
     machine: MachineConfig | None = None,
 ) -> None:
-    """Prepares and trains whatever is unfinished, so the same call continues a run."""
-    job = Job(run_dir, recipe, data_dir, init_from, experiment, machine)
+    """Prepares and trains whatever is unfinished, so the same call continues a run.
+
+    `minutes` sizes every setting that the recipe leaves at its default.
+    """
+    job = Job(run_dir, recipe, data_dir, init_from, experiment, machine, minutes)
     workflow.train(job, workflow.stages_up_to(job, last_stage))
 
 

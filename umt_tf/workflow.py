@@ -14,21 +14,26 @@ from umt_tf.errors import UserError
 from umt_tf.evaluation.results import Results
 from umt_tf.evaluation.stages import evaluate_run
 from umt_tf.method.recipe import Recipe
+from umt_tf.pipeline.budget import size_by_trial, size_roughly
 from umt_tf.pipeline.curriculum import Curriculum
 from umt_tf.pipeline.encoder_choice import recording_encoder
 from umt_tf.pipeline.inputs import Inputs
 from umt_tf.pipeline.job import Job as Job
-from umt_tf.pipeline.parents import inherit, language_order
+from umt_tf.pipeline.parents import language_order
 from umt_tf.run import ownership
 from umt_tf.run.folder import RunFolder
 from umt_tf.run.layout import BRIDGE, DATA
 from umt_tf.run.lineage import Lineage
-from umt_tf.run.manifest import write_manifest
+from umt_tf.run.manifest import Budget, write_manifest
 from umt_tf.run.phases import Phase, list_phases
 from umt_tf.run.resolving import differences
 from umt_tf.run.scores import copy_scores
+from umt_tf.sizing.pace import Pace
+from umt_tf.sizing.survey import Survey
+from umt_tf.sizing.workload import Workload
 from umt_tf.system import runtime
 from umt_tf.system.hosts import worker_count
+from umt_tf.system.progress import Outlook, following
 from umt_tf.text.normalization import Normalizer
 
 if TYPE_CHECKING:
@@ -55,27 +60,27 @@ def train(job: Job, stages: Sequence[str] | None = None, prepares: bool = True) 
     with _owned(job, stages) if is_chief else contextlib.nullcontext():
         if cluster:
             cluster.wait_for_all()
+        pace = None
+        if trains and job.is_to_be_sized():
+            cluster = _start_cluster(job.machine)
+            pace = _size_by_trial(job, cluster)
         recipe = run.recipe()
-        phases = _phases_of(run, recipe, stages)
+        phases = _phases_of(job, recipe, stages)
         if unfinished := [phase for phase in phases if not phase.checkpoints.is_finished()]:
-            _train(job, recipe, unfinished, cluster or _start_cluster(job.machine))
+            with following(_outlook(job, recipe, unfinished, pace or Pace.guess(job.machine))):
+                _train(job, recipe, unfinished, cluster or _start_cluster(job.machine))
         elif phases:
             log.info("Already finished: %s", ", ".join(dict.fromkeys(p.stage.name for p in phases)))
     return is_chief
 
 
-def evaluate(job: Job, checkpoint: str = "best") -> Results:
+def evaluate(job: Job, checkpoint: str = "best", only_last: bool = False) -> Results:
     """Scores the finished stages. It takes no lock, so training may go on."""
-    return evaluate_run(
-        job.run, inherit(job.run, job.wanted), job.machine, job.data_dir, checkpoint
-    )
+    return evaluate_run(job.run, job.asked(), job.machine, job.data_dir, checkpoint, only_last)
 
 
 def stages_up_to(job: Job, last: str | None) -> list[str]:
-    names = [stage.name for stage in job.recipe().stages]
-    if last and last not in names:
-        raise UserError(f"--last_stage={last} is not one of {', '.join(names)}.")
-    return names[: names.index(last) + 1] if last else names
+    return job.recipe().stages_up_to(last)
 
 
 def backtranslate(job: Job, shard: int, shards: int) -> None:
@@ -106,7 +111,7 @@ def backtranslate(job: Job, shard: int, shards: int) -> None:
 
 def first_examples(job: Job, count: int) -> Iterator[str]:
     """A heading for each corpus, then its first examples with a tab between the sides."""
-    data, vocabulary = job.recipe().data, job.run.vocabulary()
+    data, vocabulary = job.run.recipe().data, job.run.vocabulary()
     normalize = Normalizer(data, vocabulary.serialized)
     for corpus in parse_data(data).corpora if count else []:
         store = job.run.store(corpus.name)
@@ -127,12 +132,14 @@ def _check(job: Job, stages: Sequence[str] | None, prepares: bool) -> Recipe:
     ownership.check_is_ours(run, [stage.name for stage in recipe.stages])
     if origin:
         origin.check_is_ready()
+    if job.is_to_be_sized() and worker_count() > 1:
+        raise UserError("--minutes times one host. On several, give the steps yourself.")
     if run.exists():
         lineage = Lineage(run)
         lineage.check_has_no_gap()
         lineage.check()
 
-    for first in _phases_of(run, recipe, stages)[:1]:
+    for first in _phases_of(job, recipe, stages)[:1]:
         for earlier in list_phases(run, recipe)[: first.number]:
             if job.holder_of(earlier.name) is run:
                 earlier.require_finished(run)
@@ -150,7 +157,7 @@ def _owned(job: Job, stages: Sequence[str] | None) -> Iterator[None]:
     """Locks the run, and brings it to where `stages` can start."""
     run = job.run
     if not ownership.is_writable(run):
-        phases = _phases_of(run, job.recipe(), stages)
+        phases = _phases_of(job, job.recipe(), stages)
         if not (run.has_data() and all(phase.checkpoints.is_finished() for phase in phases)):
             raise UserError(
                 f"{run.path} is read-only. Copy it, or branch from it with --init_from."
@@ -160,15 +167,18 @@ def _owned(job: Job, stages: Sequence[str] | None) -> Iterator[None]:
     with ownership.locked(run):
         recipe = job.recipe()  # again, because another process may have had the lock meanwhile
         ownership.clear_own_leftovers(run, [stage.name for stage in recipe.stages])
+        budget = None
+        if job.is_to_be_sized():
+            recipe, budget, _ = size_roughly(job, recipe)
         if origin := job.origin():
-            origin.share_with(run, recipe)
-        _store_recipe(job, recipe)
+            origin.share_with(run, recipe, budget)
+        _store_recipe(job, recipe, budget)
         with recording_encoder(run, recipe):
             Inputs(run, recipe, job.data_dir).make_what_is_missing()
         yield
 
 
-def _store_recipe(job: Job, recipe: Recipe) -> None:
+def _store_recipe(job: Job, recipe: Recipe, budget: Budget | None = None) -> None:
     run, data_dir = job.run, job.data_dir
     languages = language_order(run, recipe)
     if run.exists():
@@ -178,17 +188,34 @@ def _store_recipe(job: Job, recipe: Recipe) -> None:
             copy_scores(run, run, without=unfinished)  # one may have been deleted
         if any(part.is_phase for part in lineage.made()):
             languages = run.manifest().languages
-        if changed := differences(run.recipe(), recipe):
+        if not budget and (changed := differences(run.recipe(), recipe)):
             log.info("The run's recipe now has %s", ", ".join(changed))
     if not run.has_data():
         data_dir = Inputs(run, recipe, data_dir).folder
-    write_manifest(run, recipe, languages, job.experiment, data_dir)
+    write_manifest(run, recipe, languages, job.experiment, data_dir, budget)
+
+
+def _size_by_trial(job: Job, cluster: "Cluster") -> Pace:
+    from umt_tf.pipeline.trial import Trial
+
+    run = job.run
+    sizing = size_by_trial(job, run.recipe(), Trial(run, job.machine, cluster))
+    write_manifest(run, sizing.recipe, run.manifest().languages, None, None, sizing.budget)
+    return sizing.workload.pace
+
+
+def _outlook(job: Job, recipe: Recipe, phases: Sequence[Phase], pace: Pace) -> Outlook:
+    """Of `phases`, and of the scoring after them."""
+    stages = recipe.stages_up_to(phases[-1].stage.name)
+    workload = Workload(recipe, Survey.of_run(job.run), pace, stages, not job.earlier_budget())
+    return workload.outlook([phase.name for phase in phases])
 
 
 def _train(job: Job, recipe: Recipe, phases: Sequence[Phase], cluster: "Cluster") -> None:
     from umt_tf.pipeline.trainer import Trainer
 
     trainer = Trainer(job.run, recipe, job.machine, cluster)
+    trainer.log_model()
     for phase in phases:
         if cluster.is_chief:
             _begin(job.run, phase)
@@ -207,11 +234,14 @@ def _begin(run: RunFolder, phase: Phase) -> None:
     lineage.stamp(part)
 
 
-def _phases_of(run: RunFolder, recipe: Recipe, stages: Sequence[str] | None) -> list[Phase]:
+def _phases_of(job: Job, recipe: Recipe, stages: Sequence[str] | None) -> list[Phase]:
     names = [stage.name for stage in recipe.stages]
     if unknown := [stage for stage in stages or () if stage not in names]:
         raise UserError(f"The recipe has no stage '{unknown[0]}'. It has {', '.join(names)}.")
-    return [p for p in list_phases(run, recipe) if stages is None or p.stage.name in stages]
+    wanted = {*(names if stages is None else stages)}
+    if job.earlier_budget():
+        wanted &= {*recipe.stages_with_steps()}
+    return [phase for phase in list_phases(job.run, recipe) if phase.stage.name in wanted]
 
 
 def _start_cluster(machine: MachineConfig, alone: bool = False) -> "Cluster":

@@ -13,6 +13,10 @@ class Kind(enum.StrEnum):
     SYNTHETIC = "synthetic"  # a machine translation, then the real text that it came from
     BRIDGED = "bridged"  # auxiliary text rewritten into a target, then its real pivot side
 
+    @classmethod
+    def real(cls, languages: tuple[str, ...]) -> "Kind":
+        return cls.MONOLINGUAL if len(languages) == 1 else cls.PARALLEL
+
 
 class Objective(enum.StrEnum):
     """The paper's four. `batches/objectives.py` has what each does, and takes new ones."""

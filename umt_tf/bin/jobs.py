@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from umt_tf.bin.parser import Flags, Group, Parser
+from umt_tf.config.budget import BudgetConfig
 from umt_tf.config.machine import MachineConfig
 from umt_tf.config.options import Options, option
 from umt_tf.config.search import CHECKPOINT_CHOICES
@@ -31,7 +32,7 @@ class RunOptions(Options):
     dry_run: bool = option(False, "Print the plan and change nothing.")
 
 
-RECIPE: tuple[Group, ...] = (RunOptions, Recipe, MachineConfig)
+RECIPE: tuple[Group, ...] = (RunOptions, BudgetConfig, Recipe, MachineConfig)
 
 
 def load_recipe(*flag_files: str | os.PathLike[str]) -> Recipe:
@@ -55,11 +56,12 @@ def start(flags: Flags) -> "Job | None":
         options.init_from or None,
         options.experiment or None,
         MachineConfig.from_flags(flags),
+        BudgetConfig.from_flags(flags).minutes,
     )
     if options.dry_run:
         from umt_tf.pipeline.plan import plan
 
-        print(plan(job))
+        print(plan(job, options.last_stage))
         return None
     return job
 
@@ -71,7 +73,7 @@ def train_stage(flags: Flags, stage: str) -> None:
         workflow.train(job, [stage], prepares=False)
 
 
-def print_scores(job: "Job", flags: Flags) -> None:
+def print_scores(job: "Job", flags: Flags, only_last: bool = False) -> None:
     from umt_tf import workflow
 
-    print(workflow.evaluate(job, RunOptions.from_flags(flags).checkpoint).summary())
+    print(workflow.evaluate(job, RunOptions.from_flags(flags).checkpoint, only_last).summary())

@@ -12,7 +12,7 @@ def main(flags: Flags) -> None:
 
         stages = workflow.stages_up_to(job, jobs.RunOptions.from_flags(flags).last_stage)
         if workflow.train(job, stages):
-            jobs.print_scores(job, flags)
+            jobs.print_scores(job, flags, only_last=bool(job.earlier_budget()))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from umt_tf.config.codes import language_of
 from umt_tf.config.options import Options, option
 from umt_tf.errors import UserError
 
-_TRANSLITERATED = ("as", "bn", "gu", "kn", "ml", "or", "pa", "ta", "te")
+TRANSLITERATED = ("as", "bn", "gu", "kn", "ml", "or", "pa", "ta", "te")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class DataConfig(Options):
     devanagari: tuple[str, ...] = option(
         (),
         "Ours: languages that the model sees in Devanagari. Users still read and write their own "
-        f"script. Any of {', '.join(_TRANSLITERATED)}.",
+        f"script. Any of {', '.join(TRANSLITERATED)}.",
     )
     normalization_version: int = option(
         2,
@@ -105,8 +105,8 @@ class DataConfig(Options):
 
     def check(self) -> None:
         for code in self.devanagari:
-            if language_of(code) not in _TRANSLITERATED:
-                raise UserError(f"--devanagari={code} is not one of {', '.join(_TRANSLITERATED)}.")
+            if language_of(code) not in TRANSLITERATED:
+                raise UserError(f"--devanagari={code} is not one of {', '.join(TRANSLITERATED)}.")
         if self.vocabulary and self.warm_start:
             raise UserError("--warm_start brings its own vocabulary. Leave out --vocabulary.")
         if 0 < self.max_length_ratio <= 1:

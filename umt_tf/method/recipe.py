@@ -66,6 +66,17 @@ class Recipe:
         """In the order that they run."""
         return [section for section in self.sections.values() if isinstance(section, Stage)]
 
+    def stages_up_to(self, last: str | None) -> list[str]:
+        names = [stage.name for stage in self.stages]
+        if last and last not in names:
+            raise UserError(f"--last_stage={last} is not one of {', '.join(names)}.")
+        return names[: names.index(last) + 1] if last else names
+
+    def stages_with_steps(self) -> list[str]:
+        """All up to the last that has steps. One after it would only hand the weights on."""
+        busy = [stage for stage in self.stages if any(stage.phases().values())] or self.stages[:1]
+        return self.stages_up_to(busy[-1].name)
+
     @classmethod
     def section_types(cls) -> dict[str, type[Options]]:
         """Every group of flags that a recipe can have."""

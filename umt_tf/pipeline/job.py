@@ -1,11 +1,13 @@
 """One command on one run: what it asks for, and all that can be refused before work starts."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from umt_tf.bridge.folder import check_bridge, check_read_as
+from umt_tf.config.budget import BudgetConfig
 from umt_tf.config.corpora import parse_data
 from umt_tf.config.machine import MachineConfig
 from umt_tf.errors import UserError
@@ -15,6 +17,8 @@ from umt_tf.pipeline.parents import check_parents, inherit
 from umt_tf.run.branching import Origin
 from umt_tf.run.folder import RunFolder
 from umt_tf.run.layout import DATA
+from umt_tf.run.lineage import Lineage
+from umt_tf.run.manifest import Budget
 from umt_tf.run.resolving import resolve
 
 PathLike = str | os.PathLike[str]
@@ -34,7 +38,9 @@ class Job:
         init_from: PathLike | None = None,
         experiment: str | None = None,
         machine: MachineConfig | None = None,
+        minutes: float | None = None,
     ) -> None:
+        self.started = time.perf_counter()
         if isinstance(flags, Mapping):
             machine = machine or MachineConfig.from_flags(flags)
             own = {f: v for f, v in flags.items() if f not in MachineConfig.fields_by_flag()}
@@ -47,6 +53,8 @@ class Job:
         self.init_from = None if init_from is None else Path(init_from).expanduser()
         self.experiment = experiment
         self.machine = machine or MachineConfig()
+        self.minutes = BudgetConfig(minutes or 0).minutes
+        self._resolved: tuple[object, Recipe] | None = None
 
     @property
     def run_dir(self) -> Path:
@@ -63,11 +71,51 @@ class Job:
         is_shared = origin and any(shared.name == part for shared in origin.parts)
         return origin.run if origin and is_shared else self.run
 
-    def recipe(self) -> Recipe:
-        """The settings in force, checked against each other and against the run."""
+    def earlier_budget(self) -> Budget | None:
+        """The run's own or, for a new branch with --minutes, that of the run which it shares."""
+        if self.run.exists() and (budget := self.run.manifest().budget):
+            return budget
+        origin = self.origin() if self.minutes else None
+        return origin.run.manifest().budget if origin else None
+
+    def is_to_be_sized(self) -> bool:
+        """Whether the run has a budget, and has not yet trained with what was chosen for it."""
+        earlier = self.earlier_budget()
+        if not (self.minutes or earlier):
+            return False
         origin = self.origin()
-        holder = self.holder_of(DATA)
-        wanted = inherit(holder, self.wanted)
+        parts = origin.parts if origin else Lineage(self.run).made() if self.run.exists() else []
+        if not any(part.is_phase for part in parts):
+            return True
+        if origin or not earlier or self.minutes not in (0, earlier.minutes):
+            trained = self.init_from if origin else self.run.path
+            sized = f" with --minutes={earlier.minutes:g}" if earlier else ""
+            raise UserError(
+                f"--minutes={self.minutes:g} sizes a whole run, and {trained} has already trained"
+                f"{sized}. Leave the flag out, or go on in another --run_dir with --warm_start."
+            )
+        return False
+
+    def asked(self) -> Recipe | Changes:
+        """What the command asks of the run. What --minutes chose stands, unless it is stated."""
+        wanted = self.wanted
+        if budget := self.earlier_budget():
+            wanted = Changes.of(wanted).leaving(budget.chosen)
+        return inherit(self.holder_of(DATA), wanted)
+
+    def recipe(self) -> Recipe:
+        """The settings in force, checked against each other and against the run.
+
+        That opens and hashes other models, so it is done again only if the run has changed.
+        """
+        run = self.run
+        state = (run.manifest(), Lineage(run).made()) if run.exists() else None
+        if self._resolved is None or self._resolved[0] != state:
+            self._resolved = state, self._resolve()
+        return self._resolved[1]
+
+    def _resolve(self) -> Recipe:
+        origin, holder, wanted = self.origin(), self.holder_of(DATA), self.asked()
         if origin and not self.run.branched_from.exists():
             recipe = origin.recipe(wanted)
         else:

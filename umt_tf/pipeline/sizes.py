@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from umt_tf.config.machine import MachineConfig
 from umt_tf.config.model import MAX_POSITIONS
 from umt_tf.method.recipe import Recipe
+from umt_tf.sizing.operations import PRETRAINED_WIDTH, STATE_BYTES, Operations
 
 _FLOAT32 = 4
 _TYPICAL_PIECES = 30  # in a sentence
@@ -18,6 +19,7 @@ def parameter_count(recipe: Recipe, languages: int) -> int:
     decoder_block = 2 * attention + feed_forward + own_outputs * (languages - 1) * width**2
     vectors = recipe.data.vocab_size * (1 if model.tie_embeddings else 3) + languages
     vectors += MAX_POSITIONS * (model.positions == "learned") + 2 * (model.norm == "pre")
+    vectors += PRETRAINED_WIDTH * bool(model.encoder)  # the projection of its states
     return (
         vectors * width
         + model.encoder_layers * (attention + feed_forward)
@@ -40,12 +42,19 @@ def device_bytes(recipe: Recipe, languages: int, machine: MachineConfig) -> dict
         + model.decoder_layers * (2 * attention + feed_forward)
         + recipe.data.vocab_size * 2 * (half + _FLOAT32)  # logits and softmax, widened
     )
-    return {
+    pretrained = _FLOAT32 * Operations(recipe).pretrained_weights
+    # Trained, it has moments and gradients too, and its activations are not counted.
+    borrowed = {"the pretrained layers": pretrained * (5 if model.pretrained_rate else 1)}
+    return (borrowed if pretrained else {}) | {
         "weights and two moments": 3 * _FLOAT32 * everything,
         "summed gradients": _FLOAT32 * everything,
         "a micro-batch's gradients and cast weights": (_FLOAT32 + half) * one_language,
         "a micro-batch's activations": machine.micro_batch_tokens // 2 * token_pair,
     }
+
+
+def state_bytes(tokens: float, machine: MachineConfig) -> int:
+    return round(min(tokens * STATE_BYTES, machine.state_cache_gib * 2**30))
 
 
 def disk_bytes(

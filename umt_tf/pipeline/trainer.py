@@ -45,27 +45,30 @@ class Trainer:
     def __init__(
         self, run: RunFolder, recipe: Recipe, machine: MachineConfig, cluster: Cluster
     ) -> None:
-        self._run, self._recipe, self._machine, self._cluster = run, recipe, machine, cluster
+        self._run, self.recipe, self._machine, self._cluster = run, recipe, machine, cluster
         self._phases = list_phases(run, recipe)
         self._curriculum = Curriculum.of_run(run, recipe)
         self._languages = self._curriculum.languages
         vocabulary = run.vocabulary()
         is_auto = machine.precision == "auto"
-        self._precision = runtime.fastest_precision() if is_auto else machine.precision
+        self.precision = runtime.fastest_precision() if is_auto else machine.precision
         keras.utils.set_random_seed(recipe.training.seed)  # for the initial weights
         with cluster.strategy.scope():
-            self._model = build_model(
+            self.model = build_model(
                 recipe, self._languages, vocabulary, read_encoder_record(run.path)
             )
-        self._keep_states_on_disk(self._model)
-        self._model.freeze(recipe.training.frozen)
-        engine = TensorFlowEngine(self._model, self._precision, cluster.strategy)
-        self._translator = Translator(engine, recipe, self._languages, vocabulary)
+        self._keep_states_on_disk(self.model)
+        self.model.freeze(recipe.training.frozen)
+        engine = TensorFlowEngine(self.model, self.precision, cluster.strategy, xla=machine.xla)
+        self.translator = Translator(engine, recipe, self._languages, vocabulary)
         self._identifier = run.identifier()
+
+    def log_model(self) -> None:
+        cluster = self._cluster
         log.info(
             "%s parameters in %s on %d replica(s); here: %s",
-            f"{sum(math.prod(v.shape) for v in self._model.named_variables().values()):,}",
-            self._precision,
+            f"{sum(math.prod(v.shape) for v in self.model.named_variables().values()):,}",
+            self.precision,
             cluster.strategy.num_replicas_in_sync,
             ", ".join(device.rpartition("device:")[2] for device in cluster.devices),
         )
@@ -77,10 +80,10 @@ class Trainer:
     def _train(self, phase: Phase) -> None:
         self._make_synthetic_data(phase)
         loop = self.loop(phase)
-        if isinstance(encoder := self._model.encoder, PretrainedEncoder):
+        if isinstance(encoder := self.model.encoder, PretrainedEncoder):
             if phase.number == 0 and not phase.checkpoints.has_weights():
-                warn_of_unfamiliar_targets(encoder, self._run, self._curriculum, self._precision)
-            precompute_states(encoder.states(self._precision), loop.batches, self._cluster)
+                warn_of_unfamiliar_targets(encoder, self._run, self._curriculum, self.precision)
+            precompute_states(encoder.states(self.precision), loop.batches, self._cluster)
         state = loop.restore()
         if state is None:
             self.load_starting_weights(phase)
@@ -91,8 +94,8 @@ class Trainer:
     def backtranslate(self, phase: Phase, shard: int, shards: int) -> None:
         if synthetic := self._curriculum.synthetic_data(phase):
             self.load_starting_weights(phase)
-            writer = self._load_teacher() if self._recipe.data.teacher else self._translator
-            synthetic.generate(writer, self._translator, shard, shards)
+            writer = self._load_teacher() if self.recipe.data.teacher else self.translator
+            synthetic.generate(writer, self.translator, shard, shards)
 
     def _make_synthetic_data(self, phase: Phase) -> None:
         synthetic = self._curriculum.synthetic_data(phase)
@@ -101,49 +104,52 @@ class Trainer:
             self._cluster.wait_for_all()
             if self._cluster.is_chief:
                 clear_leftovers(synthetic.folder)
-                synthetic.finish(self._translator, self._identifier, self._model.vocab_size)
+                synthetic.finish(self.translator, self._identifier, self.model.vocab_size)
             self._cluster.wait_for_all()
 
     def load_starting_weights(self, phase: Phase) -> None:
         """Each phase starts from the last weights of the one before."""
         if phase.number:
             before = self._phases[phase.number - 1].checkpoints
-            self._model.assign(read_arrays(before.weights_file(before.latest_state().step)))
+            self.model.assign(read_arrays(before.weights_file(before.latest_state().step)))
         else:
-            set_first_weights(self._model, self._run, self._curriculum, self._precision)
+            set_first_weights(self.model, self._run, self._curriculum, self.precision)
 
     def _load_teacher(self) -> Translator:
         stored = open_model(self._run.teacher)
         with self._cluster.strategy.scope():
             model = load_transformer(stored)
         self._keep_states_on_disk(model)
-        engine = TensorFlowEngine(model, self._precision, self._cluster.strategy)
+        engine = TensorFlowEngine(
+            model, self.precision, self._cluster.strategy, xla=self._machine.xla
+        )
         return Translator(engine, stored.recipe, stored.languages, stored.vocabulary)
 
     def _keep_states_on_disk(self, model: Transformer) -> None:
         if isinstance(model.encoder, PretrainedEncoder):
             machine = self._machine
             root = Path(machine.state_cache_dir or self._run.states).expanduser()
-            model.encoder.keep_states_in(root, self._precision, machine.state_cache_gib * 2**30)
+            model.encoder.keep_states_in(root, self.precision, machine.state_cache_gib * 2**30)
 
     def loop(self, phase: Phase) -> TrainingLoop:
-        training, strategy = self._recipe.training, self._cluster.strategy
+        training, strategy = self.recipe.training, self._cluster.strategy
         schedule, batching = self._curriculum.schedule(phase), phase.stage.batching()
         batches = Batches(
-            schedule, batching, self._languages, training, self._model.vocab_size, phase.number
+            schedule, batching, self._languages, training, self.model.vocab_size, phase.number
         )
         gradients = Gradients(
-            self._model,
+            self.model,
             training,
-            self._precision,
+            self.precision,
             self._machine.micro_batch_tokens,
             self._cluster.lanes,
             generates=any(update.via for update in schedule.updates),
+            xla=self._machine.xla,
         )
-        rule_for = functools.partial(choose_rule, phase.stage.optimizer, training, self._precision)
+        rule_for = functools.partial(choose_rule, phase.stage.optimizer, training, self.precision)
         learner = Learner(gradients, rule_for, phase.stage.weight_decay, strategy)
         validator = Validator(
-            self._translator,
+            self.translator,
             self._identifier,
             load_sets(self._run.data, "dev"),
             load_sets(self._run.data, "round_trip"),
@@ -158,7 +164,7 @@ class Trainer:
             folder, steps_before, state.step, state.event_bytes, self._cluster.is_chief
         )
         if not state.event_bytes:
-            summaries.text(0, "flags", self._recipe.as_flag_file())
+            summaries.text(0, "flags", self.recipe.as_flag_file())
             if phase.number == 0:
                 summaries.layout()
             if synthetic := self._curriculum.synthetic_data(phase):

@@ -12,7 +12,7 @@ from umt_tf.method.recipe import Recipe
 from umt_tf.run.folder import RunFolder
 from umt_tf.run.layout import DATA
 from umt_tf.run.lineage import Lineage, write_record
-from umt_tf.run.manifest import write_manifest
+from umt_tf.run.manifest import Budget, write_manifest
 from umt_tf.run.phases import list_phases
 from umt_tf.run.resolving import resolve
 from umt_tf.run.scores import copy_scores
@@ -84,11 +84,11 @@ class Origin:
                 phase.require_finished(self.run)
         self._lineage.check(self.parts)
 
-    def share_with(self, run: RunFolder, recipe: Recipe) -> None:
+    def share_with(self, run: RunFolder, recipe: Recipe, budget: Budget | None = None) -> None:
         """The last part comes last, so an interrupted branch is told from a whole one."""
         theirs = self.run.manifest()
         data_dir = Path(theirs.data_dir) if theirs.data_dir else None
-        write_manifest(run, recipe, theirs.languages, None, data_dir)
+        write_manifest(run, recipe, theirs.languages, None, data_dir, budget)
         sha256 = self._lineage.identity(self._last)
         marker = _Marker(self.run.path.resolve().name, self.path.name, sha256)
         write_json(run.branched_from, dataclasses.asdict(marker))

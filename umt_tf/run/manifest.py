@@ -34,6 +34,15 @@ PhaseName = Annotated[str, msgspec.Meta(pattern=r"\A\w+(/\w+)?\Z")]
 
 
 @dataclass(frozen=True)
+class Budget:
+    """What `--minutes` did. The values that it chose stand among the run's flags."""
+
+    minutes: Annotated[float, msgspec.Meta(gt=0)]
+    given: tuple[str, ...]  # the flags that it must leave alone
+    chosen: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Manifest:
     format_version: int
     flags: dict[str, Any]
@@ -45,6 +54,7 @@ class Manifest:
     stages: dict[StageName, tuple[PhaseName, ...]] = field(default_factory=dict)
     # Where the corpora were last seen, so that a change to them is noticed.
     data_dir: str | None = None
+    budget: Budget | None = None
 
     def recipe(self, path: Path) -> Recipe:
         """Without the stages that this process has not registered."""
@@ -80,8 +90,9 @@ def write_manifest(
     languages: Sequence[str],
     experiment: str | None,
     data_dir: Path | None,
+    budget: Budget | None = None,
 ) -> None:
-    """Without `experiment` or `data_dir`, the stored one stays."""
+    """Without `experiment`, `data_dir` or `budget`, the stored one stays."""
     earlier = read_manifest(run) if run.exists() else Manifest(FORMAT_VERSION, {})
     manifest = Manifest(
         FORMAT_VERSION,
@@ -91,6 +102,7 @@ def write_manifest(
         tuple(languages),
         _phases_by_stage(recipe),
         str(data_dir.absolute()) if data_dir else earlier.data_dir,
+        budget or earlier.budget,
     )
     if msgspec.json.encode(manifest) != msgspec.json.encode(earlier) or not run.flag_file.exists():
         write_json(run.manifest_file, dataclasses.asdict(manifest))

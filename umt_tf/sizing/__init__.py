@@ -1,0 +1,1 @@
+"""How much work a recipe is, how fast a machine does it, and the rules of `--minutes`."""
