@@ -29,10 +29,17 @@ _DECODERS = [
     "ctranslate2/int8",
 ]
 ENTRANTS = {
-    "train": ["ours/fastest", "opennmt/graph", "opennmt/xla", *_PYTORCH],
+    "train": [
+        "ours/fastest",
+        "opennmt/graph",
+        "opennmt/xla",
+        *_PYTORCH,
+        "pytorch/compiled_bfloat16",
+    ],
     "back_translation": ["ours/fastest", *_PYTORCH],
     "greedy": _DECODERS,
     "beam4": _DECODERS,
+    "encode": ["ours/fastest", "pytorch/bfloat16"],  # XLM-R, whatever the size
 }
 # Each ratio's tasks, our entrant, and the peers of which the fastest counts.
 RATIOS = {
@@ -48,6 +55,7 @@ RATIOS = {
         "ours/float32",
         "ctranslate2/float32",
     ),
+    "encode_vs_pytorch": (["encode"], "ours/fastest", "pytorch/"),
 }
 
 
@@ -59,7 +67,8 @@ class BenchmarkOptions(Options):
     data_dir: str = option("", "Holds Tatoeba and FLORES-200, at any depth.")
     json: str = option("", "The file to write.")
     peers: str = option("", "Holds the peers' virtual environments.")
-    sizes: tuple[str, ...] = option(tuple(workload.SIZES), "Models.", choices=list(workload.SIZES))
+    sizes: tuple[str, ...] = option(("small", "large"), "Models.", choices=list(workload.SIZES))
+    without: tuple[str, ...] = option((), "Entrants to leave out, such as opennmt/xla.")
     repeats: int = option(3, "Timed turns, after one that compiles.", low=1)
 
 
@@ -82,7 +91,8 @@ class System:
 
 
 def run_size(options: BenchmarkOptions, size: str) -> Iterator[dict[str, Any]]:
-    work = workload.build(Path(options.data_dir), size)
+    with_encoder = size == options.sizes[0]
+    work = workload.build(Path(options.data_dir), size, with_encoder)
     with contextlib.ExitStack() as stack:
         path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "workload.json"
         write_json(path, work)
@@ -94,9 +104,9 @@ def run_size(options: BenchmarkOptions, size: str) -> Iterator[dict[str, Any]]:
         rates = (systems["ours"].ask("matmul", "", "short") for _ in range(5))
         ceiling = max(answer["tokens"] / answer["seconds"] for answer in rates)
         for text, batches in work["texts"].items():
-            for task in ENTRANTS:
+            for task in (task for task in ENTRANTS if task != "encode" or with_encoder):
                 case = {"size": size, "text": text, "task": task}
-                case |= run_case(systems, task, text, options.repeats)
+                case |= run_case(systems, task, text, options)
                 if task == "train":
                     flops = sum(training_flops(work, batch) for batch in batches)
                     share = flops / case["systems"]["ours/fastest"]["seconds"] / ceiling
@@ -118,9 +128,13 @@ def run_size(options: BenchmarkOptions, size: str) -> Iterator[dict[str, Any]]:
                 yield case
 
 
-def run_case(systems: dict[str, System], task: str, text: str, repeats: int) -> dict[str, Any]:
-    turns: dict[str, list[dict[str, Any]]] = {entrant: [] for entrant in ENTRANTS[task]}
-    for _ in range(1 + repeats):
+def run_case(
+    systems: dict[str, System], task: str, text: str, options: BenchmarkOptions
+) -> dict[str, Any]:
+    turns: dict[str, list[dict[str, Any]]] = {
+        entrant: [] for entrant in ENTRANTS[task] if entrant not in options.without
+    }
+    for _ in range(1 + options.repeats):
         for entrant, answers in turns.items():
             name, variant = entrant.split("/")
             answers.append(systems[name].ask(task, variant, text))
@@ -142,9 +156,9 @@ def run_case(systems: dict[str, System], task: str, text: str, repeats: int) -> 
 
 def training_flops(work: dict[str, Any], batch: dict[str, Any]) -> int:
     """Of the weight matrices, on real tokens: two forward and four backward for each weight."""
-    block = work["layers"] * work["width"] ** 2
+    block = work["layers"] * work["width"] * (6 * work["width"] + 2 * work["feed_forward"])
     sources, targets = (sum(map(len, batch[side])) for side in ("sources", "targets"))
-    return 6 * (14 * block * (sources + targets) + targets * work["vocab_size"] * work["width"])
+    return 6 * (block * (sources + targets) + targets * work["vocab_size"] * work["width"])
 
 
 def ratio(case: dict[str, Any], ours: str, peer: str) -> float:

@@ -27,7 +27,7 @@ class OpenNMT:
             num_layers=workload["layers"],
             num_units=workload["width"],
             num_heads=workload["heads"],
-            ffn_inner_dim=4 * workload["width"],
+            ffn_inner_dim=workload["feed_forward"],
             dropout=DROPOUT,
             attention_dropout=0,
             ffn_dropout=0,

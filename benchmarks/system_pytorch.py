@@ -1,5 +1,10 @@
-"""Hugging Face's Marian in PyTorch, with fused AdamW and cached `generate`."""
+"""Hugging Face's Marian in PyTorch, with fused AdamW and cached `generate`.
 
+A variant is a type, such as `bfloat16`, or `compiled_` and a type, which adds `torch.compile`.
+"""
+
+import contextlib
+import functools
 from typing import Any
 
 import torch
@@ -19,7 +24,7 @@ class PyTorch:
             for name, value in (
                 ("layers", workload["layers"]),
                 ("attention_heads", workload["heads"]),
-                ("ffn_dim", 4 * workload["width"]),
+                ("ffn_dim", workload["feed_forward"]),
             )
         }
         config = transformers.MarianConfig(
@@ -35,44 +40,74 @@ class PyTorch:
         )
         self.model = transformers.MarianMTModel(config).to(DEVICE)
         self.optimizer = torch.optim.AdamW(self.model.parameters(), LEARNING_RATE, fused=True)
+        self.encoder = workload["encoder"]
+        self.compiled_loss = torch.compile(self._loss)
 
     def train(self, batch: Batch, variant: str) -> int:
         source = _tensor(batch["sources"])
         return self._update(source, source != 0, _tensor(batch["targets"]), variant)
 
     def back_translation(self, batch: Batch, variant: str) -> int:
-        target, length = _tensor(batch["targets"]), batch["output_length"]
+        target = _tensor(batch["targets"])
+        source = self._generate(target, batch["output_length"], variant, 1)
+        return self._update(source, torch.ones_like(source, dtype=torch.bool), target, variant)
+
+    def decode(self, batch: Batch, variant: str, beam: int) -> int:
+        output = self._generate(_tensor(batch["sources"]), batch["output_length"], variant, beam)
+        return output.cpu().numel()
+
+    def encode(self, batch: Batch, variant: str) -> int:
+        ids = _tensor(batch["encoder_ids"])
+        lengths = torch.tensor([len(row) for row in batch["encoder_ids"]], device=DEVICE)
+        mask = torch.arange(ids.shape[1], device=DEVICE) < lengths[:, None]
+        with torch.inference_mode():
+            states = self._encoder.to(_dtype(variant))(ids.where(mask, 1), mask).last_hidden_state
+        return len(states[mask].cpu())
+
+    @functools.cached_property
+    def _encoder(self) -> Any:
+        sizes = {"num_hidden_layers": self.encoder["layers"], "add_pooling_layer": False}
+        return transformers.AutoModel.from_pretrained(self.encoder["name"], **sizes).to(DEVICE)
+
+    def _generate(self, source: Any, length: int, variant: str, beam: int) -> Any:
         self.model.eval()
+        lengths = {"min_new_tokens": length, "max_new_tokens": length}
         with torch.no_grad(), _precision(variant):
-            source = self.model.generate(
-                target, attention_mask=target != 0, min_new_tokens=length, max_new_tokens=length
-            )[:, 1:]
-        assert source.shape[1] == length
-        return self._update(source, torch.ones_like(source), target, variant)
+            output = self.model.generate(
+                source, attention_mask=source != 0, num_beams=beam, **lengths
+            )
+        assert output.shape[1] == 1 + length
+        return output[:, 1:]
 
     def _update(self, source: Any, mask: Any, target: Any, variant: str) -> int:
         self.model.train()
-        previous = torch.nn.functional.pad(target[:, :-1], (1, 0), value=2)
+        loss = self.compiled_loss if variant.startswith("compiled_") else self._loss
         with _precision(variant):
-            logits = self.model(source, mask, previous, use_cache=False).logits
-            loss = torch.nn.functional.cross_entropy(
-                logits.flatten(0, 1),
-                target.flatten(),
-                ignore_index=0,
-                label_smoothing=LABEL_SMOOTHING,
-            )
-        loss.backward()
+            value = loss(source, mask, target)
+        value.backward()
         self.optimizer.step()
         self.optimizer.zero_grad()
         return int((target != 0).sum())
+
+    def _loss(self, source: Any, mask: Any, target: Any) -> Any:
+        previous = torch.nn.functional.pad(target[:, :-1], (1, 0), value=2)
+        logits = self.model(source, mask, previous, use_cache=False).logits
+        return torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), target.flatten(), ignore_index=0, label_smoothing=LABEL_SMOOTHING
+        )
 
 
 def _tensor(rows: list[list[int]]) -> Any:
     return torch.tensor(pad(rows), device=DEVICE)
 
 
+def _dtype(variant: str) -> Any:
+    return getattr(torch, variant.removeprefix("compiled_"))
+
+
 def _precision(variant: str) -> Any:
-    return torch.autocast(DEVICE, torch.bfloat16, enabled=variant == "bfloat16")
+    dtype = _dtype(variant)
+    return contextlib.nullcontext() if dtype == torch.float32 else torch.autocast(DEVICE, dtype)
 
 
 if __name__ == "__main__":

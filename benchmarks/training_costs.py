@@ -1,7 +1,6 @@
 """What training costs beside its matrix products: padding, the input pipeline and memory."""
 
 import dataclasses
-import itertools
 import resource
 import time
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from umt_tf.config.options import Options, option
 from umt_tf.run.folder import RunFolder
 from umt_tf.run.phases import list_phases
 from umt_tf.system import runtime
+from umt_tf.training.micro_batches import Cutter, MicroBatch
 
 PAPER_BATCH, PAPER_REPLICAS, PAPER_VOCABULARY = 2048, 8, 64_000
 
@@ -33,9 +33,6 @@ class CostOptions(Options):
 
 def multiply_adds(batch: Any) -> np.ndarray:
     """The paper-size multiply-adds of one replica: [on real tokens, done, if plainly padded]."""
-    from umt_tf.model.packing import Packing
-    from umt_tf.training.gradients import micro_batch_bounds
-
     model = ModelConfig()
     layer = model.encoder_layers * model.width
     token = layer * (6 * model.width + 2 * model.feed_forward)
@@ -47,17 +44,17 @@ def multiply_adds(batch: Any) -> np.ndarray:
     def cells(source: Any, target: Any) -> Any:
         return source * source + target * target + source * target
 
-    mine = type(batch.examples)(*(rows[:, ::PAPER_REPLICAS] for rows in batch.examples))
-    bounds = micro_batch_bounds(mine, MachineConfig().micro_batch_tokens, 1).numpy()
+    source, target = (
+        ids.numpy()[:, ::PAPER_REPLICAS] for ids in (batch.examples.source, batch.examples.target)
+    )
     totals = np.zeros(3)
-    for source, target in zip(mine.source.numpy(), mine.target.numpy(), strict=True):
-        x, y = np.count_nonzero(source, 1), np.count_nonzero(target, 1)
+    for x, y in zip(np.count_nonzero(source, 2), np.count_nonzero(target, 2), strict=True):
         totals[0] += work(x.sum(), y.sum(), cells(x, y).sum())
         totals[2] += len(x) * work(x.max(), y.max(), cells(x.max(), y.max()))
-        for start, end in itertools.pairwise(bounds.tolist()):
-            a, b = Packing.of(source[start:end], 1), Packing.of(target[start:end], 1)
-            grid = (end - start) * cells(int(a.length), int(b.length))
-            totals[1] += work(len(a.position), len(b.position), grid)
+    plan = Cutter(MachineConfig().micro_batch_tokens, 1, xla=False).plan(source, target, 1)
+    for part in map(MicroBatch._make, plan.micro_batches.tolist()):
+        grid = part.rows * cells(part.source_length, part.target_length)
+        totals[1] += work(part.source_tokens, part.target_tokens, grid)
     return totals
 
 

@@ -10,7 +10,7 @@ from tiny import make_model, random_rows
 from umt_tf.config.machine import MachineConfig
 from umt_tf.config.search import SearchConfig
 from umt_tf.inference.engine import Direction
-from umt_tf.inference.tensorflow_engine import TensorFlowEngine
+from umt_tf.inference.tensorflow_engine import TensorFlowEngine, padded
 from umt_tf.text.special import EOS
 from umt_tf.training.distribution import Cluster
 from umt_tf.training.micro_batches import Cutter, MicroBatch
@@ -66,7 +66,7 @@ def test_any_text_needs_few_compiled_searches():
     engine, shapes = TensorFlowEngine(make_model(), "float32", xla=True), set()
 
     def note_shape(sentences, _):
-        rows = engine._padded(sentences)
+        rows = padded(sentences, xla=True)
         shapes.add((*rows.ids.shape, int(rows.tokens)))
         return sentences
 

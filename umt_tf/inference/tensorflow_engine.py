@@ -55,7 +55,7 @@ class TensorFlowEngine:
         self, sources: Sequence[Ids], direction: Direction, config: SearchConfig
     ) -> list[list[Hypothesis]]:
         def search(rows: Sequence[Ids], device: str) -> list[list[Hypothesis]]:
-            source = self._padded(rows)
+            source = padded(rows, self._xla)
             draws = _draws(rows, source, config)
             ids, scores = self._graphs[config, device](source, tf.constant(direction), draws)
             ids, scores = ids.numpy()[: len(rows)], scores.numpy()[: len(rows)]
@@ -84,7 +84,7 @@ class TensorFlowEngine:
         self, sources: Sequence[Ids], targets: Sequence[Ids], direction: Direction
     ) -> list[float]:
         def score(pairs: Sequence[tuple[Ids, Ids]], device: str) -> list[float]:
-            source, target = map(self._padded, zip(*pairs, strict=True))
+            source, target = (padded(side, self._xla) for side in zip(*pairs, strict=True))
             scores = self._graphs[None, device](source, target, tf.constant(direction))
             return scores.numpy()[: len(pairs)].tolist()
 
@@ -99,14 +99,6 @@ class TensorFlowEngine:
     def _searcher(self, direction: tf.Tensor) -> Searcher:
         languages = LanguagePair(*tf.unstack(direction))
         return Searcher(self._model, languages, self._precision, self._banned, self._xla)
-
-    def _padded(self, sentences: Sequence[Ids]) -> Rows:
-        shapes, lengths = FEW if self._xla else TIGHT, [len(ids) + 1 for ids in sentences]
-        matrix = np.zeros([shapes.rows(len(sentences)), shapes.length(max(lengths))], np.int64)
-        for row, ids in zip(matrix, sentences, strict=False):
-            row[: len(ids)], row[len(ids)] = ids, EOS
-        tokens = matrix.size if self._xla else shapes.tokens(sum(lengths))
-        return Rows(tf.constant(matrix), tf.constant(tokens))
 
     def _trace(self, key: SearchConfig | None, graph: Callable[..., Any], specs: list[Any]) -> None:
         def on_device(device: str, *arguments: Any) -> Any:
@@ -162,6 +154,16 @@ def search_graph(
         return searcher.beam(source, config.limit, config.beam_size, config.length_penalty)
     ids = searcher.greedy(source, config.limit, config.sampling_temperature, draws)
     return ids[:, None], tf.fill([tf.shape(ids)[0], 1], np.nan)
+
+
+def padded(sentences: Sequence[Ids], xla: bool) -> Rows:
+    """With EOS. For XLA, the grid's shape alone decides the number of tokens."""
+    shapes, lengths = FEW if xla else TIGHT, [len(ids) + 1 for ids in sentences]
+    matrix = np.zeros([shapes.rows(len(sentences)), shapes.length(max(lengths))], np.int64)
+    for row, ids in zip(matrix, sentences, strict=False):
+        row[: len(ids)], row[len(ids)] = ids, EOS
+    tokens = matrix.size if xla else shapes.tokens(sum(lengths))
+    return Rows(tf.constant(matrix), tf.constant(tokens))
 
 
 def _draws(sentences: Sequence[Ids], source: Rows, config: SearchConfig) -> np.ndarray:

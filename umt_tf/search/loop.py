@@ -15,7 +15,7 @@ from umt_tf.text.special import BOS, EOS, PAD
 
 # A new shape copies the cache and costs the CPU new kernels, so shapes change in lumps.
 _POSITION_MULTIPLE = 8
-_ROW_MULTIPLE = 8
+_HYPOTHESIS_MULTIPLE = 8
 _KEPT_FIFTHS = 4  # rows are dropped once at most this many fifths of them would stay
 
 
@@ -100,8 +100,10 @@ def search(
         )
 
     def resize_and_run(state: _State) -> _State:
-        rows = _with_room(_without_finished(state.rows, state.unfinished), state.position, beam)
-        too_few = tf.size(rows.sentence) * _KEPT_FIFTHS // 5 // _ROW_MULTIPLE * _ROW_MULTIPLE
+        lump = max(_HYPOTHESIS_MULTIPLE // beam, 1)
+        rows = _unfinished_first(state.rows, ((state.unfinished - 1) // lump + 1) * lump)
+        rows = _with_room(rows, state.position, beam)
+        too_few = tf.size(rows.sentence) * _KEPT_FIFTHS // 5 // lump * lump
         return run(state._replace(rows=rows), too_few)
 
     count, room = tf.size(limits.each), limits.most if limits.is_fixed else tf.constant(0)
@@ -126,8 +128,8 @@ def _is_unfinished(last: tf.Tensor) -> tf.Tensor:
     return ~tf.reduce_all(_has_ended(last), axis=1)
 
 
-def _without_finished(rows: _Rows, unfinished: tf.Tensor) -> _Rows:
-    count = ((unfinished - 1) // _ROW_MULTIPLE + 1) * _ROW_MULTIPLE
+def _unfinished_first(rows: _Rows, count: tf.Tensor) -> _Rows:
+    """At most `count` rows."""
 
     def drop() -> _Rows:
         _, kept = plain_top_k(_is_unfinished(rows.last), count)
