@@ -14,6 +14,7 @@ from typing import Self
 
 import numpy as np
 
+from umt_tf.corpus.mapped import MappedArray
 from umt_tf.errors import UserError
 from umt_tf.system.atomic import written_aside
 from umt_tf.text.special import EOS, PAD
@@ -83,8 +84,8 @@ class Store:
             self.pieces: int = description["pieces"]
             sentences = self.size * len(self.languages)
             dtype = {"<u2": np.uint16, "<u4": np.uint32}[description["dtype"]]
-            self._offsets = _map(folder / "offsets.bin", _OFFSET, sentences + 1)
-            self._ids = _map(folder / "ids.bin", np.dtype(dtype), self.pieces)
+            self._offsets = MappedArray(folder / "offsets.bin", _OFFSET, sentences + 1)
+            self._ids = MappedArray(folder / "ids.bin", np.dtype(dtype), self.pieces)
         except (OSError, ValueError, KeyError) as error:
             raise UserError(f"The encoded corpus {folder} is missing or damaged: {error}") from None
 
@@ -92,23 +93,28 @@ class Store:
         return self.size
 
     def lengths(self, rows: np.ndarray, side: int | np.ndarray) -> np.ndarray:
-        sentences = rows.astype(np.int64) * len(self.languages) + side
-        return self._offsets[sentences + 1] - self._offsets[sentences]
+        starts, ends = self._bounds(rows, side)
+        return ends - starts
 
     def sentences(self, rows: Iterable[int], side: int = 0) -> list[list[int]]:
-        places = (int(row) * len(self.languages) + side for row in rows)
-        return [self._ids[self._offsets[at] : self._offsets[at + 1]].tolist() for at in places]
+        starts, ends = self._bounds(np.fromiter(rows, np.int64), side)
+        self._ids.announce(starts, ends)
+        ids = self._ids.values
+        return [ids[a:b].tolist() for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def padded(self, rows: np.ndarray, side: int | np.ndarray) -> np.ndarray:
         """[rows, longest + 1]: each sentence with its EOS, then PAD."""
-        starts = self._offsets[rows.astype(np.int64) * len(self.languages) + side]
-        lengths = self.lengths(rows, side)[:, None]
+        starts, ends = self._bounds(rows, side)
+        self._ids.announce(starts, ends)
+        lengths = (ends - starts)[:, None]
         position = np.arange(lengths.max(initial=0) + 1)
         inside = position < lengths
         matrix = np.where(position == lengths, EOS, PAD).astype(np.int32)
-        matrix[inside] = self._ids[(starts[:, None] + position)[inside]]
+        matrix[inside] = self._ids.values[(starts[:, None] + position)[inside]]
         return matrix
 
-
-def _map(path: Path, dtype: np.dtype, count: int) -> np.ndarray:
-    return np.asarray(np.memmap(path, dtype, "r", shape=count)) if count else np.zeros(0, dtype)
+    def _bounds(self, rows: np.ndarray, side: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where those sentences start and end among the ids."""
+        sentences = rows.astype(np.int64) * len(self.languages) + side
+        self._offsets.announce(sentences, sentences + 2)
+        return self._offsets.values[sentences], self._offsets.values[sentences + 1]
