@@ -11,10 +11,11 @@ from umt_tf.config.codes import language_of, parse_code
 from umt_tf.config.data import DataConfig
 from umt_tf.errors import UserError
 from umt_tf.text.devanagari import from_devanagari, to_devanagari
+from umt_tf.text.moses import moses_normalizer
 from umt_tf.text.rules import is_untouched_inside
 
 # Moses would turn joiners into spaces too, and so split words.
-_NON_PRINTING = regex.compile(r"(?![\u200c\u200d])\p{C}")
+_NON_PRINTING = regex.compile(r"[^\P{C}\u200c\u200d]")
 # Sorting a run of marks takes quadratic time, so Unicode (UAX 15) allows a break after 30.
 _MANY_MARKS = regex.compile(r"\p{M}{30}(?=\p{M})")
 _LONG_TEXT = 5000
@@ -35,7 +36,10 @@ class Normalizer:
             known_as = self._known_as(language)
             if self._is_among(language, self._config.indic_normalized):
                 text = indic_normalizer(known_as)(text)
-            text = self._clean(_NON_PRINTING.sub(" ", _moses(known_as)(text)))
+            text = moses_normalizer(known_as)(text)
+            if not text.isprintable():
+                text = _NON_PRINTING.sub(" ", text)
+            text = self._clean(text)
         if self.transliterates(language):
             text = to_devanagari(text, self._known_as(language))
         return text
@@ -99,10 +103,3 @@ def indic_normalizer(language: str) -> Callable[[str], str]:
         return IndicNormalizerFactory().get_normalizer(language, remove_nuktas=False).normalize
     except KeyError:
         raise UserError(f"Indic NLP has no normaliser for '{language}'.") from None
-
-
-@functools.cache
-def _moses(language: str) -> Callable[[str], str]:
-    from sacremoses import MosesPunctNormalizer
-
-    return MosesPunctNormalizer(language, pre_replace_unicode_punct=True).normalize
