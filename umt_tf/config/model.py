@@ -14,7 +14,7 @@ class ModelConfig(Options):
     """Model"""
 
     encoder_layers: int = option(6, "Encoder blocks.", low=1)
-    decoder_layers: int = option(6, "Searcher blocks.", low=1)
+    decoder_layers: int = option(6, "Decoder blocks.", low=1)
     width: int = option(1024, "Hidden size.", low=2)
     feed_forward: int = option(8192, "Feed-forward size.", low=1)
     heads: int = option(16, "Attention heads.", low=1)

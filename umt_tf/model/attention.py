@@ -8,7 +8,7 @@ import tensorflow as tf
 from umt_tf.config.model import ModelConfig
 from umt_tf.model.forward import ForwardPass
 from umt_tf.model.layers import FusedProjection, Projection, Sublayer, softmax
-from umt_tf.model.packing import Packing, indices
+from umt_tf.model.packing import Packing
 
 MASKED = -3e4  # finite in float16
 
@@ -20,13 +20,14 @@ class KeysAndValues(NamedTuple):
     values: tf.Tensor
 
 
-@dataclass(frozen=True)
 class StepPacking:
     """Stands in for a `Packing` when decoding: a grid row holds one token of each hypothesis."""
 
-    heads: int
-    beam: int
-    position: tf.Tensor
+    def __init__(self, heads: int, position: tf.Tensor, is_visible: tf.Tensor) -> None:
+        self.heads, self.beam = heads, is_visible.shape[1]
+        sentences, _, cells = tf.unstack(tf.shape(is_visible))
+        places = tf.range(sentences * heads) * (cells // self.beam) + position
+        self._places = tf.cast(places, tf.int64)[:, None]
 
     def to_grid(self, tokens: tf.Tensor) -> tf.Tensor:
         depth = tokens.shape[-1] // self.heads
@@ -40,10 +41,8 @@ class StepPacking:
         return tf.reshape(grid, [-1, self.heads * grid.shape[-1]])
 
     def write(self, past: tf.Tensor, grid: tf.Tensor) -> tf.Tensor:
-        """Puts `grid` at this position of `past`, in place. A position has `beam` cells."""
+        """Puts `grid` at this position of `past`. A position has `beam` cells."""
         shape, size = tf.shape(past), self.beam * past.shape[-1]
-        capacity = tf.cast(shape[2] // self.beam, tf.int64)
-        places = indices(shape[0] * self.heads) * capacity + tf.cast(self.position, tf.int64)
 
         def as_rows(cells: tf.Tensor) -> tf.Tensor:
             if cells.dtype == tf.float32 or size % 2:
@@ -51,7 +50,7 @@ class StepPacking:
             # A GPU cannot scatter half-precision numbers, so they travel in pairs.
             return tf.bitcast(tf.reshape(cells, [-1, size // 2, 2]), tf.float32)
 
-        written = tf.tensor_scatter_nd_update(as_rows(past), places[:, None], as_rows(grid))
+        written = tf.tensor_scatter_nd_update(as_rows(past), self._places, as_rows(grid))
         return tf.ensure_shape(tf.reshape(tf.bitcast(written, past.dtype), shape), past.shape)
 
 

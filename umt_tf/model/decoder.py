@@ -93,7 +93,7 @@ class Decoder(Layer):
         forward: ForwardPass,
     ) -> tuple[tf.Tensor, Past]:
         """One piece for each hypothesis, which sees the cells [sentences, beam, cells] given."""
-        packing = StepPacking(self.config.heads, is_visible.shape[1], position)
+        packing = StepPacking(self.config.heads, position, is_visible)
         view = View(packing, bias_of(is_visible, forward.dtype)[:, None])
         return self._run_blocks(x, view, memory, past, forward)
 

@@ -8,7 +8,6 @@ from umt_tf.batches.updates import Corpus, Kind
 from umt_tf.bridge.folder import bridged_stores
 from umt_tf.config.corpora import parse_data
 from umt_tf.config.languages import Languages
-from umt_tf.corpus.store import Store
 from umt_tf.method.mixing import mix_in
 from umt_tf.method.recipe import Recipe
 from umt_tf.method.stage import Material
@@ -30,7 +29,7 @@ class Curriculum:
     @classmethod
     def of_run(cls, run: RunFolder, recipe: Recipe) -> Self:
         spec = parse_data(recipe.data)
-        corpora = {c: Corpus.of(real_kind(c.languages), run.store(c.name)) for c in spec.corpora}
+        corpora = {c: Corpus.of(Kind.real(c.languages), run.store(c.name)) for c in spec.corpora}
         real = [corpus for given, corpus in corpora.items() if not given.is_mixed_in]
         pairs = [corpus for given, corpus in corpora.items() if given.is_mixed_in]
         bridged = [Corpus.of(Kind.BRIDGED, store) for store in bridged_stores(run)]
@@ -66,13 +65,7 @@ class Curriculum:
         return self.recipe.training.target_pair_passes * pairs.size / batch / steps
 
     def _newest_synthetic(self, phase: Phase) -> list[Corpus]:
-        stores: dict[tuple[str, ...], Store] = {}
-        for earlier in self.phases[: phase.number + 1]:
-            if data := self.synthetic_data(earlier):
-                kept = stores if self.recipe.training.keep_synthetic else {}
-                stores = kept | {store.languages: store for store in data.open()}
+        rounds = list(filter(None, map(self.synthetic_data, self.phases[: phase.number + 1])))
+        used = rounds if self.recipe.training.keep_synthetic else rounds[-1:]
+        stores = {store.languages: store for data in used for store in data.open()}
         return [Corpus.of(Kind.SYNTHETIC, store) for store in stores.values()]
-
-
-def real_kind(languages: tuple[str, ...]) -> Kind:
-    return Kind.MONOLINGUAL if len(languages) == 1 else Kind.PARALLEL
