@@ -35,7 +35,10 @@ class Searcher:
         self._forward = ForwardPass(model, languages, precision)
         spare = -model.vocab_size % BLOCK
         table = self._forward.matrix(model.embeddings.output_pieces)
-        self._output = tf.transpose(tf.pad(table, [[0, spare], [0, 0]]))
+        table = tf.pad(table, [[0, spare], [0, 0]]) if spare else table
+        # With a search's few rows, each type has its own fastest layout on a CPU.
+        self._is_transposed = precision == "float32"
+        self._output = tf.transpose(table) if self._is_transposed else table
         bias = np.zeros(model.vocab_size + spare, np.float32)
         bias[model.vocab_size :] = bias[list(banned)] = MASKED
         self._bias = tf.cast(bias, self._forward.dtype)
@@ -77,4 +80,5 @@ class Searcher:
         return self._logits(hidden), past
 
     def _logits(self, hidden: tf.Tensor) -> tf.Tensor:
-        return tf.nn.bias_add(tf.matmul(hidden, self._output), self._bias)
+        logits = tf.matmul(hidden, self._output, transpose_b=not self._is_transposed)
+        return tf.nn.bias_add(logits, self._bias)
