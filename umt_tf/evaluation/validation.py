@@ -1,9 +1,11 @@
 """Scores the model during training, to show how it is doing and to choose checkpoints."""
 
+import dataclasses
 import logging
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from umt_tf.corpus.held_out import HeldOutSet
 from umt_tf.evaluation import diagnostics
@@ -16,19 +18,26 @@ log = logging.getLogger(__name__)
 _SAMPLES = 5
 
 
+class Alarm(NamedTuple):
+    source: str
+    target: str
+    measure: str
+    text: str
+
+
 @dataclass
 class Validation:
     score: float = 0.0
     scalars: dict[str, float] = field(default_factory=dict)  # by TensorBoard tag
     samples: dict[str, str] = field(default_factory=dict)  # by direction
     headlines: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    alarms: list[Alarm] = field(default_factory=list)
 
-    def log(self, when: str, with_warnings: bool) -> None:
+    def log(self, when: str, with_warnings: bool = False) -> None:
         if self.headlines:
             log.info("%s: dev %s", when, ", ".join(self.headlines))
-        for warning in self.warnings if with_warnings else []:
-            log.warning("%s", warning)
+        for alarm in self.alarms if with_warnings else []:
+            log.warning("%s->%s: %s", alarm.source, alarm.target, alarm.text)
 
 
 @dataclass(frozen=True)
@@ -59,13 +68,24 @@ class Validator:
                 result.headlines.append(f"{direction}->{held_out.source} {score:.1f}")
             for tag, value in {name: score, **rates}.items():
                 result.scalars[f"dev_{tag}/{held_out.name}"] = value
-            result.warnings += [f"{direction}: {text}" for text in diagnostics.warnings(rates)]
+            result.alarms += _alarms(held_out, rates)
             result.samples[held_out.name] = _samples(held_out, outputs)
             if self._counts(held_out):
                 scores.append(score)
         if scores:
             result.score = result.scalars["dev/score"] = statistics.fmean(scores)
         return result
+
+    def probe(self, into: Collection[str]) -> list[Alarm]:
+        """Only the alarms, from a sample of the directions `into` these languages."""
+        alarms = []
+        for whole in [*self.dev_sets, *self.round_trips]:
+            if whole.target in into:
+                sources, references = map(diagnostics.sample, (whole.sources, whole.references))
+                part = dataclasses.replace(whole, sources=sources, references=references)
+                outputs = self._translate(sources, part.source, part.target)
+                alarms += _alarms(part, diagnose(outputs, part, self.translator, self.identifier))
+        return alarms
 
     def _round_trip(
         self, outputs: Sequence[str], held_out: HeldOutSet, rates: dict[str, float]
@@ -93,6 +113,11 @@ def diagnose(
 ) -> dict[str, float]:
     rivals = identifier.rivals(translator.encode(outputs, held_out.target), held_out.target)
     return diagnostics.rates(outputs, held_out.sources, held_out.references, rivals)
+
+
+def _alarms(held_out: HeldOutSet, rates: dict[str, float]) -> list[Alarm]:
+    found = diagnostics.alarms(rates).items()
+    return [Alarm(held_out.source, held_out.target, measure, text) for measure, text in found]
 
 
 def _samples(held_out: HeldOutSet, outputs: Sequence[str]) -> str:
