@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from umt_tf.config.options import Options, option
 
 CHECKPOINT_CHOICES = ("best", "last", "average")
+ROUTE_CHOICES = ("auto", "direct", "pivot")
 
 
 class LengthLimit(NamedTuple):

@@ -59,6 +59,9 @@ class Scorer:
     def bleu(self, hypotheses: Sequence[str]) -> float:
         return self._bleu.corpus_score(self._prepare(hypotheses), None).score
 
+    def chrf(self, hypotheses: Sequence[str]) -> float:
+        return round(self._chrf.corpus_score(hypotheses, None).score, 4)
+
     def report(self, hypotheses: Sequence[str]) -> dict[str, Any]:
         """BLEU with its 95% bootstrap interval, chrF, and what it takes to repeat them."""
         bleu = self._bleu.corpus_score(self._prepare(hypotheses), None, n_bootstrap=RESAMPLES)
@@ -66,14 +69,13 @@ class Scorer:
         if self._is_indic:
             version = importlib.metadata.version("indic-nlp-library")
             signature += f"|pre:indic-nlp-{version}-normalize+tokenize-{self._language}"
-        chrf = self._chrf
         ends = (bleu.score + sign * float(bleu._ci) for sign in (-1, 1))
         return {
             "bleu": round(bleu.score, 4),
             "bleu_interval": [round(min(max(end, 0), 100), 2) for end in ends],
-            "chrf": round(chrf.corpus_score(hypotheses, None).score, 4),
+            "chrf": self.chrf(hypotheses),
             "signature": signature,
-            "chrf_signature": str(chrf.get_signature()),
+            "chrf_signature": str(self._chrf.get_signature()),
         }
 
     def p_value(self, baseline: Sequence[str], hypotheses: Sequence[str]) -> float:

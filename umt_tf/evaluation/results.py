@@ -14,7 +14,9 @@ from umt_tf.corpus.held_out import HeldOutSet
 from umt_tf.errors import UserError
 from umt_tf.evaluation import diagnostics
 from umt_tf.evaluation.metrics import Scorer
+from umt_tf.evaluation.routes import bridging_sets, measure_route
 from umt_tf.evaluation.validation import diagnose
+from umt_tf.inference.routes import read_routes, routes_file, write_routes
 from umt_tf.inference.stored import StoredModel
 from umt_tf.inference.translator import Translator
 from umt_tf.method.recipe import Recipe
@@ -55,12 +57,13 @@ class Results:
         raise UserError(f"{stage or 'The run'} has no {split} score from {source} to {target}.")
 
     def summary(self) -> str:
-        """The BLEU of the test sets or, lacking them, of the dev sets."""
+        """The BLEU and chrF of the test sets or, lacking them, of the dev sets."""
         for split, title in _TITLES.items():
             if entries := self.scores.get(split):
                 _warn_of_failures(entries)
                 helped = "".join(f", supervised by {kind}" for kind in self.supervision)
-                return "\n".join([f"On the {title}{helped}:", _bleu_table(entries), *self.remarks])
+                tables = "\n\n".join(_table(entries, metric) for metric in ("BLEU", "chrF"))
+                return "\n".join([f"On the {title}{helped}:", tables, *self.remarks])
         return "There is no --dev or --test set to score."
 
 
@@ -85,7 +88,19 @@ class Evaluation:
                 write_scores(self.run, updated, made.supervision, made.remarks)
             else:
                 log.warning("%s is read-only, so these scores are not stored.", self.run.path)
+        self._measure_routes(sets.get("dev", []))
         return Results(scores, made.supervision, made.remarks)
+
+    def _measure_routes(self, dev_sets: Sequence[HeldOutSet]) -> None:
+        """For the last stage, which is the one that translates by default."""
+        model = [*self.models.values()][-1]
+        pivot, search = model.languages.pivot, self.recipe.search.as_flags()
+        sets = bridging_sets(dev_sets, pivot)
+        if sets and is_writable(self.run) and not read_routes(model):
+            routes = [measure_route(self.load(model), dev, search) for dev in sets]
+            write_routes(routes_file(model), routes)
+            if better := [f"{r.source}->{r.target}" for r in routes if r.prefers_pivot]:
+                log.info("Better through %s, and translated so: %s", pivot, ", ".join(better))
 
     def _score_split(
         self, split: str, held_outs: Sequence[HeldOutSet], stored: Sequence[Entry]
@@ -182,11 +197,11 @@ def read_translations(run: RunFolder, entry: Entry) -> list[str]:
     return (run.path / entry["translations"]).read_bytes().decode().split("\n")[:-1]
 
 
-def _bleu_table(entries: Sequence[Entry]) -> str:
+def _table(entries: Sequence[Entry], metric: str) -> str:
     rows: dict[str, dict[str, Any]] = {}
     for entry in entries:
-        row = rows.setdefault(entry["stage"], {"BLEU": entry["stage"]})
-        row[f"{entry['source']}->{entry['target']}"] = entry["bleu"]
+        row = rows.setdefault(entry["stage"], {metric: entry["stage"]})
+        row[f"{entry['source']}->{entry['target']}"] = entry[metric.lower()]
     return tabulate(list(rows.values()), headers="keys", floatfmt=".1f")
 
 

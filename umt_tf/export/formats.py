@@ -7,8 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from umt_tf.errors import UserError
 from umt_tf.export import card
+from umt_tf.inference.routes import ROUTES, read_routes, write_routes
+from umt_tf.inference.source_check import PIECE_COUNTS, piece_counts
 from umt_tf.inference.stored import StoredModel
 from umt_tf.inference.translator import default_search
 from umt_tf.pretrained.source import FILES, open_recorded
@@ -55,12 +59,22 @@ def export(
             from umt_tf.export.saved_model import write_saved_model
 
             write_saved_model(stored, folder)
+        if format != "saved_model":
+            _include_measurements(stored, folder)
         stored.describe_in(folder, format)
         write_json(folder / FACTS, facts)
         (folder / "README.md").write_text(card.render(stored, format, quantization, facts), "utf-8")
     log.info("Exported %s to %s", stored.checkpoint, output)
     for caution in card.cautions(stored, format):
         log.warning("%s", caution)
+
+
+def _include_measurements(stored: StoredModel, folder: Path) -> None:
+    """So that the export checks its input's language and chooses its routes as the run does."""
+    if (counts := piece_counts(stored)) is not None:
+        np.save(folder / PIECE_COUNTS, counts)
+    if routes := read_routes(stored):
+        write_routes(folder / ROUTES, routes)
 
 
 def _include_encoder(record: EncoderRecord, bundle: Path) -> None:

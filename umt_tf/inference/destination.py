@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from umt_tf.errors import UserError
+from umt_tf.inference.routes import ROUTES
+from umt_tf.inference.source_check import PIECE_COUNTS
 from umt_tf.inference.stored import StoredModel
 from umt_tf.run.folder import RunFolder
 from umt_tf.system.atomic import written_aside
@@ -24,7 +26,16 @@ _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".xz": functools.partial(lzma.open, mode="wb"),
 }
 _NOT_WRITTEN = (".zst", ".zip", ".tar", ".tgz")
-_IN_AN_EXPORT = ("model.json", "vocabulary.model", "weights.npz", "card.json", "README.md", "into")
+_IN_AN_EXPORT = (
+    "model.json",
+    "vocabulary.model",
+    "weights.npz",
+    "card.json",
+    "README.md",
+    "into",
+    PIECE_COUNTS,
+    ROUTES,
+)
 
 
 def check_output(output: Path | None, inputs: Sequence[Path | None], model: StoredModel) -> None:

@@ -15,6 +15,7 @@ from umt_tf.corpus.lines import read_lines, stream_lines, strict
 from umt_tf.errors import UserError
 from umt_tf.inference.destination import check_output, open_output
 from umt_tf.inference.document import Document
+from umt_tf.inference.routes import Relay
 from umt_tf.inference.stored import StoredModel
 from umt_tf.inference.translator import CHUNK_LINES, Translator
 from umt_tf.system.chunking import chunked
@@ -35,10 +36,12 @@ class Request:
     output: Path | None
     to_score: Path | None
     n_best: int
+    confidence: bool
+    route: str
     search: Mapping[str, Any]
 
 
-def translate_file(stored: StoredModel, precision: str, request: Request) -> None:
+def translate_file(stored: StoredModel, precision: str, xla: bool, request: Request) -> None:
     """An output file appears only when it is complete. Bad input is found before any work."""
     total = _count_lines(request.input)
     count = _count_lines(request.to_score)
@@ -51,12 +54,12 @@ def translate_file(stored: StoredModel, precision: str, request: Request) -> Non
     lines = _read(request.input)
     chunks = _as_they_come(lines) if total is None else chunked(lines, CHUNK_LINES, len)
     with open_output(request.output) as output:
-        translator = Translator.from_stored(stored, precision)
+        translator = Translator.from_stored(stored, precision, xla)
         if request.to_score:
             answers = _scores(translator, chunks, request.to_score, request)
         else:
-            document = translator.document(request.source, request.target, **search)
-            answers = _translations(document, chunks, request.n_best)
+            document = translator.document(request.source, request.target, request.route, **search)
+            answers = _translations(document, chunks, request)
         # A bar would land in the middle of what a user types or reads.
         is_interactive = output.isatty() or (total is None and sys.stdin.isatty())
         with Progress("translating", "lines", total, is_shown=not is_interactive) as progress:
@@ -74,19 +77,23 @@ def _search_flags(stored: StoredModel, request: Request) -> dict[str, Any]:
     return search
 
 
-def _translations(document: Document, chunks: Iterator[list[str]], n_best: int) -> Answers:
+def _translations(
+    document: Document | Relay, chunks: Iterator[list[str]], request: Request
+) -> Answers:
     numbers, warnings = itertools.count(1), 0
     for lines in chunks:
         rows = []
-        for line, number in zip(document.translate(lines, n_best > 0), numbers, strict=False):
+        translated = document.translate(lines, request.n_best > 0, request.confidence)
+        for line, number in zip(translated, numbers, strict=False):
             if line.is_long and warnings < _MOST_WARNINGS:
                 warnings += 1
                 more = " No more such lines are named." if warnings == _MOST_WARNINGS else ""
                 log.warning("Line %d is long, so it is translated in parts.%s", number, more)
+            figure = f"{line.confidence:.3f}\t" if request.confidence else ""
             rows += [
                 f"{number}\t{found.score:.4f}\t{found.log_probability:.4f}\t{found.text}"
-                for found in line.best[:n_best]
-            ] or [line.best[0].text]
+                for found in line.best[: request.n_best]
+            ] or [figure + line.best[0].text]
         yield len(lines), rows
     if document.is_in_code:
         log.warning("A block of code (```) was never closed, so all lines after it were copied.")

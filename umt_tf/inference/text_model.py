@@ -67,10 +67,13 @@ class TextModel:
         beams = self._engine.search(sources, self._direction, self._config) if sources else []
         if scored and beams and beams[0][0].log_probability is None:
             outputs = [beam[0].ids for beam in beams]
-            totals = self._engine.score(sources, outputs, self._direction)
+            totals = self.score(sources, outputs)
             beams = [[Hypothesis(*pair)] for pair in zip(outputs, totals, strict=True)]
         beam_of = dict(zip(distinct, beams, strict=True))
         return [map(self._translation, beam_of[text]) for text in texts]
+
+    def score(self, sources: Sequence[Ids], outputs: Sequence[Ids]) -> list[float]:
+        return self._engine.score(sources, outputs, self._direction)
 
     def _needs_bytes(self, text: str) -> bool:
         return min(self.encode(text), default=FIRST_LEARNED) < FIRST_LEARNED

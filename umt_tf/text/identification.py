@@ -20,20 +20,26 @@ class PieceIdentifier:
 
     def __init__(self, codes: Sequence[str], counts: np.ndarray) -> None:
         """`counts` is [languages, pieces]."""
-        self._codes = list(codes)
+        self.codes = list(codes)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         # The same floor for all, or a small corpus would claim every rare piece.
         self._log_shares = np.log(shares + _SMOOTHING / np.median(counts.sum(axis=1) + 1)).T
 
     def rivals(self, sentences: Sequence[Sequence[int]], language: str) -> list[str | None]:
         """For each sentence, the other language that it is clearly in, if any."""
-        expected = self._codes.index(language)
+        expected = self.codes.index(language)
         verdicts: list[str | None] = []
         for ids in sentences:
             scores = self._log_shares[list(ids)].sum(axis=0)
             is_clear = scores.max() - scores[expected] > _CLEAR_MARGIN
-            verdicts.append(self._codes[scores.argmax()] if is_clear else None)
+            verdicts.append(self.codes[scores.argmax()] if is_clear else None)
         return verdicts
+
+    def surprise(self, pieces: Sequence[int], language: str) -> float:
+        """By how many nats a piece is rarer, on average, than in the language's own text."""
+        log_shares = self._log_shares[:, self.codes.index(language)]
+        usual = np.average(log_shares, weights=np.exp(log_shares))
+        return float(usual - log_shares[list(pieces)].mean())
 
 
 def public_verdicts(lines: Sequence[str], language: str) -> list[str | None] | None:
