@@ -54,7 +54,14 @@ def test_a_bundle_is_the_model_with_a_card_and_no_data(trained_run, translator, 
     assert Translator.load(bundle).translate(lines, "es", "en") == translator.translate(
         lines, "es", "en"
     )
-    names = {"README.md", "card.json", "model.json", "vocabulary.model", "weights.npz"}
+    names = {
+        "README.md",
+        "card.json",
+        "model.json",
+        "vocabulary.model",
+        "weights.npz",
+        "piece_counts.npy",
+    }
     assert {path.name for path in bundle.iterdir()} == names
     assert "train/" not in (bundle / "model.json").read_text()
     card = (bundle / "README.md").read_text()
