@@ -111,7 +111,7 @@ def test_the_route_that_measured_better_is_taken_and_exported(run_copy, tmp_path
         ([*PT[:20], *EN[:3]], None),
         (EN[:1], "looks more like en than like pt"),
         (ES[:20], "looks more like es than like pt"),
-        (["Здесь сегодня нет ни одной лодки."] * 5, "like"),
+        (["Здесь сегодня нет ни одной лодки."] * 5, "does not look like the pt"),
     ],
 )
 def test_input_in_another_language_is_warned_of_once(exported, monkeypatch, lines, warning):

@@ -41,11 +41,16 @@ class SourceCheck:
 
     def _doubt(self) -> str | None:
         rival, share = commonest(self._identifier.rivals(self._seen, self._language))
-        if share > 0.5:
-            return f"looks more like {rival} than like {self._language}"
         pieces = [piece for ids in self._seen for piece in ids]
-        is_long_enough = len(pieces) >= _FEWEST_PIECES
-        if is_long_enough and self._identifier.surprise(pieces, self._language) > _STRANGE:
+
+        def is_strange_in(language: str) -> bool:
+            return self._identifier.surprise(pieces, language) > _STRANGE
+
+        rival = rival if share > 0.5 else None
+        # Some language wins even where the text is in none of the model's.
+        if rival and not is_strange_in(rival):
+            return f"looks more like {rival} than like {self._language}"
+        if rival or (len(pieces) >= _FEWEST_PIECES and is_strange_in(self._language)):
             return f"does not look like the {self._language} that the model was trained on"
         return None
 
