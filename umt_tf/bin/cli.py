@@ -17,6 +17,7 @@ from absl.flags import FLAGS
 from umt_tf.bin.parser import Flags as Flags
 from umt_tf.bin.parser import Group, Parser
 from umt_tf.errors import UserError
+from umt_tf.system import runtime
 from umt_tf.system.signals import Interrupted, raise_on_signals
 
 _ABOUT_FLAGS = (
@@ -71,6 +72,7 @@ def _run(function: Callable[[Flags], None], parser: Parser, flags: Flags) -> Non
     # Searching for cycles, during imports and again at exit, is a tenth of a short command.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    runtime.skip_optional_imports()
     _show_log()
     raise_on_signals()
     function(flags)

@@ -1,11 +1,13 @@
 """Times a few real steps and translations on this machine, with a model that is then dropped."""
 
 import dataclasses
+import itertools
 import time
 
 from umt_tf.batches.batching import mean_length
 from umt_tf.config.machine import MachineConfig
 from umt_tf.corpus.shuffling import shuffled_rows
+from umt_tf.corpus.store import Store
 from umt_tf.pipeline.precomputation import precompute_states
 from umt_tf.pipeline.trainer import Trainer
 from umt_tf.pretrained.encoder import PretrainedEncoder
@@ -72,7 +74,7 @@ class Trial:
     def _translating(self, trainer: Trainer, seconds: float) -> float:
         """Tokens a second. An untrained model writes up to its limit: here, the source's length."""
         languages, translator = self._run.languages(), trainer.translator
-        sentences = self._sentences(_TOKENS_TRANSLATED)
+        sentences = _sentences(self._run.store(languages.targets[0]), 0, _TOKENS_TRANSLATED)
         lines = [translator.decode(ids, languages.targets[0]) for ids in sentences]
 
         def translate() -> None:
@@ -90,21 +92,26 @@ class Trial:
         return _tokens(sentences) * times_a_second(translate, seconds)
 
     def _encoding(self, encoder: PretrainedEncoder, precision: str, seconds: float) -> float:
-        """The run's own tokens a second."""
-        languages, sentences = self._run.languages(), self._sentences(_TOKENS_ENCODED)
-        language = languages.index(languages.targets[0])
+        """The run's own tokens a second. In each language the encoder cuts them differently."""
+        languages = self._run.languages()
+        stores = [self._run.store(name) for name in self._run.kept_lines()]
+        sides = [(store, side) for store in stores for side in range(len(store.languages))]
+        sentences = [
+            (ids, languages.index(store.languages[side]))
+            for store, side in sides
+            for ids in _sentences(store, side, _TOKENS_ENCODED / len(sides))
+        ]
 
         def encode() -> None:
-            read = sorted((encoder.reader.read(ids, language) for ids in sentences), key=len)
+            read = sorted(itertools.starmap(encoder.reader.read, sentences), key=len)
             encoder.states(precision).compute(read)
 
-        return _tokens(sentences) * times_a_second(encode, seconds)
+        return _tokens([ids for ids, _ in sentences]) * times_a_second(encode, seconds)
 
-    def _sentences(self, tokens: int) -> list[list[int]]:
-        """Of the first target."""
-        store = self._run.store(self._run.languages().targets[0])
-        count = min(len(store), max(1, round(tokens / mean_length(store))))
-        return store.sentences(shuffled_rows(0, count, len(store), [0]))
+
+def _sentences(store: Store, side: int, tokens: float) -> list[list[int]]:
+    count = min(len(store), max(1, round(tokens / mean_length(store))))
+    return store.sentences(shuffled_rows(0, count, len(store), [0]), side)
 
 
 def _less(whole: float, part: float) -> float:

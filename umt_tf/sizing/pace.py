@@ -31,6 +31,7 @@ Work = Mapping[Activity, float]
 # The share of a device's matrix products' speed that our code reaches.
 _ON_A_CPU = {Activity.TRAINING: 0.85, Activity.DECODING: 0.4, Activity.ENCODING: 0.8}
 _BFLOAT16_GAIN = 3.0  # over NumPy's float32, which does not always use the widest instructions
+_BFLOAT16_GAIN_IN_DECODING = 1.4  # which waits for memory more than for arithmetic
 # Nothing was measured on a V100. Its peaks are NVIDIA's, and the shares are assumed.
 _V100_FLOAT16, _V100_FLOAT32 = 125e12, 15.7e12
 ON_A_V100 = {Activity.TRAINING: 0.3, Activity.DECODING: 0.02, Activity.ENCODING: 0.3}
@@ -55,7 +56,10 @@ class Pace:
         is_fast = hardware.has_bfloat16() and machine.precision in ("auto", "bfloat16")
         training = float32 * (_BFLOAT16_GAIN if is_fast else 1)
         scoring = float32 if machine.precision == "auto" else training
-        return cls(_rates(_ON_A_CPU, training, scoring), keeps_states=True)
+        rates = _rates(_ON_A_CPU, training, scoring)
+        if scoring < training:
+            rates[Activity.FINAL_DECODING] = rates[Activity.DECODING] / _BFLOAT16_GAIN_IN_DECODING
+        return cls(rates, keeps_states=True)
 
     @classmethod
     def of_v100s(cls, count: int) -> Self:
@@ -89,7 +93,7 @@ def times_a_second(action: Callable[[], object], seconds: float) -> float:
     return count / elapsed
 
 
-def _rates(shares: Work, training_peak: float, scoring_peak: float) -> Work:
+def _rates(shares: Work, training_peak: float, scoring_peak: float) -> dict[Activity, float]:
     words = 1000
     text = "word " * words
     return {activity: share * training_peak for activity, share in shares.items()} | {

@@ -3,12 +3,14 @@
 import decimal
 import itertools
 import math
-from collections.abc import Mapping
+import statistics
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from umt_tf.config.corpora import parse_data
 from umt_tf.method.recipe import Recipe
+from umt_tf.method.stage import Stage
 from umt_tf.sizing import data_rules
 from umt_tf.sizing.draft import Draft
 from umt_tf.sizing.operations import Operations
@@ -114,44 +116,40 @@ class Rules:
         return self._choose_steps(draft, course, low)
 
     def _choose_steps(self, draft: Draft, course: Course, tokens: float) -> Draft:
-        recipe, kept = draft.recipe, self.survey.kept(draft.recipe)
-        languages = parse_data(recipe.data).languages
-        targets = [kept[code] for code in languages.targets]
-        length = kept.get(languages.pivot, targets[0]).length
-        batch = {s.name: s.batching().examples(length) * length for s in recipe.stages}
+        recipe = draft.recipe
 
-        def steps(stage: str, share: float) -> int:
-            return math.ceil(share * tokens / batch[stage])
+        def steps(stage: Stage, share: float) -> int:
+            return math.ceil(share * tokens / self._batch_tokens(stage))
 
-        rounds = [steps("stage2", each.share) for each in course.rounds]
-        if "stage2_steps" in draft.fixed:
-            rounds = [*recipe.stage2.steps]
-        shares, lines = [], []
-        # The last round's habits serve for any more rounds that the user asks for.
-        for count, each in zip(
-            rounds,
-            itertools.chain(course.rounds, itertools.repeat(course.rounds[-1])),
-            strict=False,
-        ):
-            trained = count * batch["stage2"]
-            share = each.targets_text * trained / sum(target.tokens for target in targets)
-            shares.append(share)
-            lines.append(math.ceil(each.pivots_text * trained / length / len(targets)))
-        shares = [_round_down(share / max(1, sum(shares))) for share in shares]
-        for flag, given in (
-            ("target_share", recipe.stage2.target_share),
-            ("pivot_lines", recipe.stage2.pivot_lines),
-        ):
-            if f"stage2_{flag}" in draft.fixed:
-                rounds = rounds[: len(given)]
         draft = draft.propose(
-            stage1_steps=steps("stage1", course.stage1),
-            stage2_steps=tuple(rounds),
-            stage2_target_share=tuple(shares),
-            stage2_pivot_lines=tuple(lines),
-            stage3_steps=steps("stage3", course.stage3),
+            stage1_steps=steps(recipe.stage1, course.stage1),
+            stage3_steps=steps(recipe.stage3, course.stage3),
         )
-        return self._choose_intervals(draft)
+        rounds = [steps(recipe.stage2, each.share) for each in course.rounds]
+        return self._choose_intervals(self._choose_rounds(draft, course, rounds))
+
+    def _choose_rounds(self, draft: Draft, course: Course, rounds: Sequence[int]) -> Draft:
+        """Each round back-translates in proportion to its steps, as far as there is text."""
+        recipe, stage = draft.recipe, draft.recipe.stage2
+        rounds = stage.steps if "stage2_steps" in draft.fixed else rounds
+        for flag in draft.fixed & {"stage2_target_share", "stage2_pivot_lines"}:
+            rounds = rounds[: len(stage.as_flags()[flag])]
+        kept, targets = self.survey.kept(recipe), parse_data(recipe.data).languages.targets
+        shares, lines = [], []
+        for number, steps in enumerate(rounds):
+            each = course.rounds[min(number, len(course.rounds) - 1)]
+            trained = steps * self._batch_tokens(stage)
+            shares.append(each.targets_text * trained / sum(kept[code].tokens for code in targets))
+            lines.append(each.pivots_text * trained / sum(kept[code].length for code in targets))
+        return draft.propose(
+            stage2_steps=tuple(rounds),
+            stage2_target_share=tuple(_round_down(share / max(1, sum(shares))) for share in shares),
+            stage2_pivot_lines=tuple(map(math.ceil, lines)),
+        )
+
+    def _batch_tokens(self, stage: Stage) -> float:
+        length = statistics.fmean(extent.length for extent in self.survey.corpora.values())
+        return stage.batching().examples(length) * length
 
     def _choose_intervals(self, draft: Draft) -> Draft:
         """Warm-up, and as many evaluations as a small part of the time pays for."""

@@ -26,6 +26,7 @@ PREPARING, BACK_TRANSLATING, ENCODING, SCORING = (
 
 _STEPS_UNROLLED = 2000
 _STEPS_TO_A_SEARCH = 5  # a step that decodes launches as many kernels as this many others
+_LINES_EXAMINED = 900  # as much as it takes to see how well an encoder knows a target
 # In the units of `Activity.PYTHON`.
 _TRACING = 30e6  # a phase's train step, or the searches
 _INDUCING = 60e6  # a word list
@@ -132,6 +133,10 @@ class Workload:
                 (u.corpus, side) for u in counts if _reads_stored_text(u) for side in u.source_sides
             }
             tokens = sum(self._newly_read(corpus, side, passes[corpus]) for corpus, side in read)
+            if len(self.corpora) == 1:
+                tokens += sum(
+                    _LINES_EXAMINED * self._kept[t].length for t in self._languages.targets
+                )
             yield Task(name, ENCODING, {Activity.ENCODING: tokens * self._operations.pretrained})
 
         evaluations = max(1, math.ceil(steps / stage.eval_every) + stage.start_competes)
