@@ -33,6 +33,8 @@ def provenance_of(run: RunFolder) -> Provenance:
             f"The model builds on the pretrained encoder {encoder.name}{revision}, whose "
             "pretraining text may include a test set's sentences."
         )
+    if recipe.bridge.bridge_encoder:
+        remarks.append("The bridge's word lists were induced with a pretrained encoder's help.")
     for folder, remark in (
         (run.warm_start, f"The model started from an earlier one, {_UNFILTERED}"),
         (run.teacher, f"The model was distilled from another one, {_UNFILTERED}"),
