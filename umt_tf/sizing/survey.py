@@ -16,6 +16,7 @@ from umt_tf.corpus.held_out import load_sets
 from umt_tf.corpus.preparation.sampling import representative
 from umt_tf.corpus.store import Store
 from umt_tf.errors import UserError
+from umt_tf.evaluation.routes import bridging_sets
 from umt_tf.method.recipe import Recipe
 from umt_tf.run.folder import RunFolder
 from umt_tf.sizing.sampling import Sample, sample_corpus
@@ -43,7 +44,8 @@ class Extent(NamedTuple):
 @dataclass(frozen=True)
 class Survey:
     corpora: Mapping[str, Extent]  # by name
-    held_out: Mapping[str, Sequence[Extent]]  # dev, test and round_trip: an entry a direction
+    # An entry for each direction of dev, test, round_trip and, once prepared, routes.
+    held_out: Mapping[str, Sequence[Extent]]
     bridged: Sequence[Extent] | None = None  # None until the bridge is built
     # Only before preparation: some of the lines that each language's pieces will be made from.
     samples: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -56,12 +58,15 @@ class Survey:
     @classmethod
     def of_run(cls, run: RunFolder) -> Self:
         corpora = {name: _of_store(run.store(name)) for name in run.kept_lines()}
-        held_out = {}
-        for split in ("dev", "test", "round_trip"):
-            held_out[split] = [
+        sets = {split: load_sets(run.data, split) for split in ("dev", "test", "round_trip")}
+        sets["routes"] = bridging_sets(sets["dev"], run.languages().pivot)
+        held_out = {
+            split: [
                 Extent((s.source, s.target), len(s.sources), _likely_length(s.sources))
-                for s in load_sets(run.data, split)
+                for s in sets[split]
             ]
+            for split in sets
+        }
         bridged = [*map(_of_store, bridged_stores(run))] if run.bridge.exists() else None
         return cls(corpora, held_out, bridged)
 

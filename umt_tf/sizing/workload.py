@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from umt_tf.batches.updates import Corpus, Kind, Objective, Update
 from umt_tf.config.corpora import parse_data
+from umt_tf.evaluation.diagnostics import SAMPLE_LINES
 from umt_tf.method.recipe import Recipe
 from umt_tf.method.stage import Material, Stage
 from umt_tf.method.subsets import BackTranslation
@@ -27,6 +28,7 @@ PREPARING, BACK_TRANSLATING, ENCODING, SCORING = (
 _STEPS_UNROLLED = 2000
 _STEPS_TO_A_SEARCH = 5  # a step that decodes launches as many kernels as this many others
 _LINES_EXAMINED = 900  # as much as it takes to see how well an encoder knows a target
+_PROBES = 2
 # In the units of `Activity.PYTHON`.
 _TRACING = 30e6  # a phase's train step, or the searches
 _INDUCING = 60e6  # a word list
@@ -140,10 +142,11 @@ class Workload:
             yield Task(name, ENCODING, {Activity.ENCODING: tokens * self._operations.pretrained})
 
         evaluations = max(1, math.ceil(steps / stage.eval_every) + stage.start_competes)
+        probes = _PROBES * (evaluations <= _PROBES) * self._probed_share()
         for activity, amount in self.validation(is_first=len(self.corpora) == 1).items():
             work[activity] += amount
         for activity, amount in self.validation().items():
-            work[activity] += (evaluations - 1) * amount
+            work[activity] += (evaluations - 1 + probes) * amount
         work[Activity.PYTHON] += _TRACING
         yield Task(name, name, work)
 
@@ -175,6 +178,11 @@ class Workload:
             Activity.PYTHON: (dev + 2 * trips) * (_HANDLING_A_TOKEN + _SCORING_A_TOKEN),
         }
 
+    def _probed_share(self) -> float:
+        """Between evaluations that are far apart, a sample of each set is checked for alarms."""
+        sets = [*self.survey.held_out["dev"], *self.survey.held_out["round_trip"]]
+        return _tokens([extent.at_most(SAMPLE_LINES) for extent in sets]) / (_tokens(sets) or 1)
+
     def _back_translating(self, wanted: BackTranslation) -> Work:
         made = [Extent((s.into, s.real), s.size, self._kept[s.real].length) for s in wanted.subsets]
         earlier = self._synthetic if self.recipe.training.keep_synthetic else {}
@@ -197,6 +205,9 @@ class Workload:
 
     def _scoring(self, stages: int) -> Task:
         tokens = _tokens([*self.survey.held_out["dev"], *self.survey.held_out["test"]])
+        tokens += (
+            3 * _tokens(self.survey.held_out.get("routes", [])) / stages
+        )  # directly, and in two hops
         search = self._operations.translating(self.recipe.search.beam_size)
         encodings = 1 if self._keeps_states else stages
         work = {
