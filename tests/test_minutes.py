@@ -12,12 +12,14 @@ SMALL = ["--minutes=0.02", "--width=32", "--heads=2", "--precision=float32"]
 
 @pytest.fixture
 def flag_file(corpus, tmp_path):
-    """The demo's corpora and nothing else, as a user would write them down."""
+    """The demo's corpora and two translated pairs, as a user would write them down."""
     data = umt_tf.load_recipe(DEMO_FLAGS.partition("=")[2]).data
     flags = [
         f"--{f}={value}" for f in ("mono", "parallel", "related") for value in getattr(data, f)
     ]
     flags += [f"--dev={data.dev[0]}", "--targets=pt", f"--data_dir={corpus}"]
+    (tmp_path / "pairs.tsv").write_text("The well is dry.\tO poço secou.\nWe dig.\tCavamos.\n")
+    flags.append(f"--target_pairs=en-pt:{tmp_path / 'pairs.tsv'}")
     (tmp_path / "mine.flags").write_text("\n".join(flags))
     return f"--flagfile={tmp_path / 'mine.flags'}"
 

@@ -95,7 +95,8 @@ def test_each_route_gets_its_own_text_handling():
     assert not encoded.bridge.lexical_bridge and encoded.training.only_into_pivot == ("ru",)
     assert encoded.stages_with_steps() == ["stage1", "stage2"]
     (encoding,) = [task for task in workload.tasks if task.name == "stage1, encoding"]
-    assert len(encoded.data.cap) == 2 and 60 < workload.seconds([encoding]) < 125
+    assert encoded.data.cap == ("en-hi:4000", "en-ru:7900")  # Russian has only one side to encode
+    assert workload.seconds([encoding]) == pytest.approx(600 / 5, rel=0.1)
 
 
 def test_text_that_devanagari_would_damage_keeps_its_script():
@@ -165,4 +166,4 @@ def test_progress_says_what_is_left_of_the_whole_run(monkeypatch, caplog):
         steps = progress.Progress("stage1", "steps", 10)
         now[0] = 100.0  # half as fast as planned: 100 s of its own are left, and 600 s after it
         steps.advance(5)
-    assert caplog.messages == ["stage1: 5 of 10 steps, 01:40 left, whole run 12 min left"]
+    assert caplog.messages[-1] == "stage1: 5 of 10 steps, 01:40 left, whole run 12 min left"

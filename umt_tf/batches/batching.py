@@ -82,6 +82,11 @@ class BucketBatches:
 Batching = ExampleBatches | TokenBatches | BucketBatches
 
 
+def batch_tokens(batching: Batching, mean_length: float) -> float:
+    """On each side of a batch."""
+    return batching.examples(mean_length) * mean_length
+
+
 def mean_length(store: Store) -> float:
     """The tokens on one side of an example, with its EOS."""
     return store.pieces / (len(store) * len(store.languages)) + 1

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import time
 
-from umt_tf.batches.batching import mean_length
+from umt_tf.batches.batching import batch_tokens, mean_length
 from umt_tf.config.machine import MachineConfig
 from umt_tf.corpus.shuffling import shuffled_rows
 from umt_tf.corpus.store import Store
@@ -44,12 +44,10 @@ class Trial:
             rates[Activity.FINAL_ENCODING] = tokens * operations.pretrained
         tokens = self._translating(trainer, _SEARCH_SHARE * seconds)
         rates[Activity.DECODING] = operations.translating() / _less(1 / tokens, encoding)
-        rates[Activity.TRAINING] = self._training(trainer, workload, seconds, encoding)
+        rates[Activity.TRAINING] = self._training(trainer, seconds, encoding)
         return workload.pace.corrected(rates, keeps_states)
 
-    def _training(
-        self, trainer: Trainer, workload: Workload, seconds: float, encoding: float
-    ) -> float:
+    def _training(self, trainer: Trainer, seconds: float, encoding: float) -> float:
         """Operations a second. At a rate of 0 a step does all of its work and moves nothing."""
         phase = list_phases(self._run, trainer.recipe)[0]
         loop = trainer.loop(phase)
@@ -63,7 +61,8 @@ class Trial:
             for number, batch in batches:
                 update = loop.batches.schedule.update(number % _STEPS)
                 loop.learner.step(batch, 0.0)
-                tokens = workload.batch_tokens(phase.stage, update.corpus.name)
+                assert update.corpus.store is not None
+                tokens = batch_tokens(loop.batches.batching, mean_length(update.corpus.store))
                 done += operations.training(update, tokens, phase.stage.optimizer)
                 read += tokens * len(update.source_sides)
                 may_compile = self._machine.xla and number < _STEPS

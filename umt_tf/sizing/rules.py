@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from umt_tf.batches.batching import batch_tokens
 from umt_tf.config.corpora import parse_data
 from umt_tf.method.recipe import Recipe
 from umt_tf.method.stage import Stage
@@ -149,7 +150,7 @@ class Rules:
 
     def _batch_tokens(self, stage: Stage) -> float:
         length = statistics.fmean(extent.length for extent in self.survey.corpora.values())
-        return stage.batching().examples(length) * length
+        return batch_tokens(stage.batching(), length)
 
     def _choose_intervals(self, draft: Draft) -> Draft:
         """Warm-up, and as many evaluations as a small part of the time pays for."""

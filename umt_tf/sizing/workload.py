@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from umt_tf.batches.batching import batch_tokens
 from umt_tf.batches.updates import Corpus, Kind, Objective, Update
 from umt_tf.config.corpora import parse_data
 from umt_tf.evaluation.diagnostics import SAMPLE_LINES
@@ -150,14 +151,10 @@ class Workload:
         work[Activity.PYTHON] += _TRACING
         yield Task(name, name, work)
 
-    def batch_tokens(self, stage: Stage, corpus: str) -> float:
-        """On each side."""
-        length = next(e.length for known, e in self._extents.items() if known.name == corpus)
-        return stage.batching().examples(length) * length
-
     def _step(self, stage: Stage, update: Update) -> Work:
         """Without the states that a CPU has kept for it."""
-        operations, tokens = self._operations, self.batch_tokens(stage, update.corpus.name)
+        operations = self._operations
+        tokens = batch_tokens(stage.batching(), self._extents[update.corpus].length)
         is_kept = self._keeps_states and _reads_stored_text(update)
         readings = len(update.source_sides) * (not is_kept) + bool(update.via)
         readings += 2 * len(update.source_sides) * bool(self.recipe.model.pretrained_rate)
@@ -205,14 +202,13 @@ class Workload:
 
     def _scoring(self, stages: int) -> Task:
         tokens = _tokens([*self.survey.held_out["dev"], *self.survey.held_out["test"]])
-        tokens += (
-            3 * _tokens(self.survey.held_out.get("routes", [])) / stages
-        )  # directly, and in two hops
+        # Each route is tried directly, and in two hops.
+        routes = 3 * _tokens(self.survey.held_out.get("routes", []))
         search = self._operations.translating(self.recipe.search.beam_size)
         encodings = 1 if self._keeps_states else stages
         work = {
-            Activity.FINAL_DECODING: stages * tokens * search,
-            Activity.FINAL_ENCODING: encodings * tokens * self._operations.pretrained,
+            Activity.FINAL_DECODING: (stages * tokens + routes) * search,
+            Activity.FINAL_ENCODING: (encodings * tokens + routes) * self._operations.pretrained,
             Activity.PYTHON: (stages + 1) * tokens * _SCORING_A_TOKEN + _TRACING * bool(tokens),
         }
         return Task("", SCORING, work)
