@@ -33,11 +33,9 @@ class Validation:
     headlines: list[str] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
 
-    def log(self, when: str, with_warnings: bool = False) -> None:
+    def log(self, when: str) -> None:
         if self.headlines:
             log.info("%s: dev %s", when, ", ".join(self.headlines))
-        for alarm in self.alarms if with_warnings else []:
-            log.warning("%s->%s: %s", alarm.source, alarm.target, alarm.text)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from umt_tf.run.phases import Phase
 from umt_tf.system.progress import Progress
 from umt_tf.system.signals import Interrupted, deferred_signals
 from umt_tf.training import loss_scale
+from umt_tf.training.alarms import Alarms
 from umt_tf.training.distribution import Cluster
 from umt_tf.training.learner import Learner
 from umt_tf.training.monitor import Monitor
@@ -47,11 +48,12 @@ class TrainingLoop:
         phase, precision = self.phase, self.learner.precision
         loss_scale.use_precision(state, precision)
         monitor = Monitor(self.batches.schedule, state.step)
+        alarms = Alarms(phase, self.batches.schedule, self.validator)
         batches = iter(self.batches.dataset(state.step) if phase.steps else ())
         progress = Progress(phase.name, "steps", phase.steps, state.step)
         with deferred_signals() as signals, progress:
             if state.best_step is None and (phase.stage.start_competes or not phase.steps):
-                self._evaluate(state, summaries)
+                self._evaluate(state, summaries, alarms)
                 self._save(state, summaries)
             while not self._is_done(state):
                 update = self.batches.schedule.update(state.step)
@@ -65,7 +67,9 @@ class TrainingLoop:
                 if is_last or state.step % self.machine.log_every == 0:
                     summaries.scalars(state.step, monitor.take(state, rate))
                 if evaluates := is_last or state.step % phase.stage.eval_every == 0:
-                    self._evaluate(state, summaries)
+                    self._evaluate(state, summaries, alarms)
+                if self.cluster.is_chief:
+                    alarms.after_step(state.step)
                 must_stop = self.cluster.any(bool(signals))
                 if evaluates or must_stop or self._is_time_to_save(state):
                     self._save(state, summaries)
@@ -91,12 +95,13 @@ class TrainingLoop:
             return True
         return state.step >= self.phase.steps
 
-    def _evaluate(self, state: TrainingState, summaries: Summaries) -> None:
+    def _evaluate(self, state: TrainingState, summaries: Summaries, alarms: Alarms) -> None:
         score = 0.0
         if self.cluster.is_chief:
             validation = self.validator.validate()
             score = validation.score
-            validation.log(f"{self.phase.name} step {state.step:,}", state.step == self.phase.steps)
+            validation.log(f"{self.phase.name} step {state.step:,}")
+            alarms.after_evaluation(state.step, validation)
             summaries.scalars(state.step, validation.scalars)
             for direction, samples in validation.samples.items():
                 summaries.text(state.step, f"samples/{direction}", samples)

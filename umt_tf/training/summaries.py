@@ -21,6 +21,8 @@ _FIRST_CHARTS = {
     "Is it failing?": {
         "Output that copies its input": "^dev_copy_rate/",
         "Output in the wrong language": "^dev_wrong_language_rate/",
+        "Output that repeats itself": "^dev_repetition_rate/",
+        "The output's dependence on its source": "^dev_source_dependence/",
     },
     "Loss": {
         "MASS": "^mass/",
