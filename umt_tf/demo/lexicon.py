@@ -60,17 +60,18 @@ PEOPLE = {
     "painter": Person("Sara", ["paints", "sells"], ["in the park", "at the market"]),
     "soldier": Person("Daniel", ["repairs", "paints", "cuts"], ["in Lima", "in the park"]),
 }
-# Singular and plural. Then its objects, and their determiners.
+# Singular and plural. Then its objects, and their determiners. Some verbs take only things that are
+# known already, which shows that the Portuguese `a` is "the" and not "a".
 VERBS = _table("""
     buys,buy         | compra,compran   | compra,compram   | boat,book,cheese,house | a,the,this
-    sells,sell       | vende,venden     | vende,vendem     | house,bicycle,orange   | the,this,a
-    reads,read       | lee,leen         | lê,leem          | book,letter,poem       | the,a,this
+    sells,sell       | vende,venden     | vende,vendem     | house,bicycle,orange   | the,this
+    reads,read       | lee,leen         | lê,leem          | book,letter,poem       | the,this
     writes,write     | escribe,escriben | escreve,escrevem | letter,poem,book       | a,this,the
     eats,eat         | come,comen       | come,comem       | orange,soup,cheese     | a,the,this
     prepares,prepare | prepara,preparan | prepara,preparam | soup,tomato            | a,the,this
-    cuts,cut         | corta,cortan     | corta,cortam     | cheese,tomato,orange   | the,this,a
-    paints,paint     | pinta,pintan     | pinta,pintam     | door,house,table,boat  | the,a,this
-    repairs,repair   | repara,reparan   | repara,reparam   | bicycle,boat,door      | the,this,a
+    cuts,cut         | corta,cortan     | corta,cortam     | cheese,tomato,orange   | the,this
+    paints,paint     | pinta,pintan     | pinta,pintam     | door,house,table,boat  | the,this
+    repairs,repair   | repara,reparan   | repara,reparam   | bicycle,boat,door      | the,this
 """)
 # Masculine and feminine singular; the plural adds an s.
 ADJECTIVES = _table("""
