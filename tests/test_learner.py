@@ -50,6 +50,12 @@ def test_two_devices_give_the_update_of_one_large_batch(large_batch):
     assert_same_arrays(all_updates(make_learner(cluster)), large_batch, 1e-5)
 
 
+def test_one_process_trains_models_of_two_sizes_on_two_devices():
+    for frozen in [(), ("encoder*",)]:
+        learner = make_learner(Cluster(MachineConfig(cpu_devices=2)), frozen=frozen)
+        assert learner.step(next(batches())[1], 1.0).was_applied
+
+
 def test_two_worker_processes_give_the_update_of_one_large_batch(large_batch, tmp_path):
     run_two_workers(lambda index: [sys.executable, one_update.__file__, tmp_path / f"{index}.npz"])
     for index in range(2):

@@ -154,9 +154,10 @@ def test_a_second_init_from_must_be_the_first(trained_run, run_copy, tmp_path, c
     run = f"--run_dir={tmp_path}/branch"
     for _ in ("before", "after"):
         assert call("run", run, f"--init_from={trained_run}/stage1", "--dry_run") is None
-        rows = [line.split() for line in capsys.readouterr().out.splitlines()]
-        states = {row[0]: row[-1] for row in rows if row}
-        assert states["stage1"] in ("shared", "finished") and states["stage3"] == "do"
+        states = dict(
+            re.findall(r"(?m)^(stage\d) .* (shared|finished|to do)$", capsys.readouterr().out)
+        )
+        assert states["stage1"] in ("shared", "finished") and states["stage3"] == "to do"
         assert call("prepare", run, f"--init_from={trained_run}/stage1") is None
     assert call("prepare", run, f"--init_from={run_copy}/stage1") is None, "the parent has moved"
 

@@ -44,9 +44,7 @@ def test_the_demo_and_translation_work_from_an_installed_wheel(tmp_path):
     )
     assert len([run(path.name, "--help") for path in binaries.glob("umt-*")]) == 12
     assert {path.name for path in packages.glob("umt_tf/*/*.toml")} == {
-        "catalog.toml",
-        "paper.toml",
-        "claims.toml",
+        path.name for path in ROOT.glob("umt_tf/*/*.toml")
     }
     short = [
         "--stage1_steps=200",

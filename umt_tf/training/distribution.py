@@ -1,5 +1,6 @@
 """The devices and hosts that train together."""
 
+import functools
 import json
 import os
 
@@ -32,8 +33,8 @@ class Cluster:
             has_chief = "chief" in resolver.cluster_spec().jobs
             self.index = resolver.task_id + (has_chief and resolver.task_type != "chief")
         else:
-            cpus = [f"CPU:{number}" for number in range(config.cpu_devices)]
-            self.strategy = tf.distribute.MirroredStrategy(None if has_gpu else cpus)
+            cpus = tuple(f"CPU:{number}" for number in range(config.cpu_devices))
+            self.strategy = _mirrored_strategy(None if has_gpu else cpus)
             self.index = 0
         self.devices: tuple[str, ...] = self.strategy.extended.worker_devices
         self.lanes = runtime.lanes(len(self.devices))
@@ -63,6 +64,12 @@ class Cluster:
             lambda context: value * (context.replica_id_in_sync_group % len(self.devices) == 0)
         )
         return self.strategy.reduce("SUM", self.strategy.run(tf.identity, (firsts,)), axis=None)
+
+
+@functools.cache
+def _mirrored_strategy(devices: tuple[str, ...] | None) -> tf.distribute.Strategy:
+    """A second one would number its all-reduces as the first did, and fail on another model."""
+    return tf.distribute.MirroredStrategy(devices)
 
 
 def _communication(has_gpu: bool) -> tf.distribute.experimental.CommunicationOptions:
