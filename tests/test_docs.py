@@ -19,7 +19,7 @@ GROUPS = [
     translate.TranslateOptions,
 ]
 FLAGS = {flag for group in GROUPS for flag in group.fields_by_flag()}
-OF_OTHER_PROGRAMS = {"flagfile", "help", "helpfull", "undefok", "logdir"}
+OF_OTHER_PROGRAMS = {"without", "flagfile", "help", "helpfull", "undefok", "logdir"}
 OF_EXAMPLE_STAGES = {"polish_steps"}
 
 
