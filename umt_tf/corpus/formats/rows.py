@@ -4,13 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from umt_tf.corpus.files import TextFile
-from umt_tf.corpus.formats.columns import (
-    SAMPLE_ROWS,
-    Columns,
-    is_other_language,
-    parse_score,
-    table_columns,
-)
+from umt_tf.corpus.formats.cells import is_other_language, parse_score
+from umt_tf.corpus.formats.columns import SAMPLE_ROWS, Columns, table_columns
 from umt_tf.corpus.lines import Fault
 from umt_tf.corpus.records import Record
 from umt_tf.errors import UserError

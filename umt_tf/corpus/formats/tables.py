@@ -7,7 +7,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from umt_tf.corpus.files import TextFile
-from umt_tf.corpus.formats.columns import SAMPLE_ROWS, find_header, parse_score
+from umt_tf.corpus.formats.cells import parse_score
+from umt_tf.corpus.formats.columns import SAMPLE_ROWS, find_header
 from umt_tf.corpus.formats.rows import Row, read_rows
 from umt_tf.corpus.lines import MAX_LINE_BYTES, Fault, read_lines
 from umt_tf.corpus.records import Record
