@@ -89,6 +89,12 @@ def test_only_a_new_seed_of_the_same_recipe_joins_an_experiment(trained_run, tmp
     assert seeds == {"f/main": [1, 3], "f/main (b/f/main)": [2], "f/main (d/f/main)": [1]}
 
 
+def test_the_runs_inside_another_runs_folder_are_found(trained_run, tmp_path):
+    outer = add_run(trained_run, tmp_path, "tatoeba")
+    add_run(trained_run, outer.path, "table7/fifth")
+    assert list(find_experiments(tmp_path)) == ["table7/fifth", "tatoeba"]
+
+
 SENTENCES = st.lists(st.sampled_from(["a", "b,", "क", "ख।"]), max_size=9).map(" ".join)
 
 

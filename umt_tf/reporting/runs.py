@@ -100,11 +100,11 @@ def _settings(run: RunFolder) -> dict[str, Any]:
 
 
 def _runs(root: Path) -> Iterator[RunFolder]:
+    """Also those inside a run: `launch/tatoeba.sh` trains in the folder that holds its tables."""
     for folder, children, _ in os.walk(root, followlinks=True):
         children.sort()
         run = RunFolder(Path(folder))
         if run.exists():
-            children.clear()
             try:
                 if run.has_data():
                     Lineage(run).check(ingredients=MEANING)
