@@ -1,11 +1,15 @@
 """--minutes through the binaries. How long a run takes is measured in the docs, never here."""
 
+import itertools
+import re
+
 import pytest
 from tiny import DEMO_FLAGS, call
 
 import umt_tf
 from umt_tf.pipeline import parents
 from umt_tf.run.folder import RunFolder
+from umt_tf.sizing.pace import Pace
 
 SMALL = ["--minutes=0.02", "--width=32", "--heads=2", "--precision=float32"]
 
@@ -63,6 +67,17 @@ def test_the_plan_shows_the_choices_and_the_time_and_writes_nothing(flag_file, t
     plan = capsys.readouterr().out
     assert all(x in plan for x in ("--stage1_steps=", "passes", "stage1, encoding", "calculation"))
     assert not (tmp_path / "run").exists()
+
+
+def test_a_plans_choices_and_times_come_from_one_measurement(flag_file, capsys, monkeypatch):
+    steady, plans = Pace.of_cpu(umt_tf.MachineConfig()), []
+    faster = Pace({work: 3 * rate for work, rate in steady.per_second.items()}, keeps_states=True)
+    for later in (steady, faster):
+        paces = itertools.chain([steady], itertools.repeat(later))
+        monkeypatch.setattr(Pace, "of_cpu", lambda machine, paces=paces: next(paces))
+        assert call("run", flag_file, "--minutes=600", "--dry_run") is None
+        plans.append(re.search(r"in all +(\S+ \S+)", capsys.readouterr().out)[1])
+    assert plans[0] == plans[1]
 
 
 def test_what_cannot_be_sized_is_refused(flag_file, trained_run, tmp_path, monkeypatch):

@@ -78,9 +78,9 @@ def survey_of(job: Job, recipe: Recipe, assumes_missing: bool = False) -> Survey
     return Survey.of_files(recipe, Inputs(holder, recipe, job.data_dir).folder, assumes_missing)
 
 
-def size_roughly(job: Job, recipe: Recipe) -> Sizing:
+def size_roughly(job: Job, recipe: Recipe, cpu: Pace | None = None) -> Sizing:
     """Without TensorFlow, and without writing anything."""
-    return _size(job, recipe, survey_of(job, recipe), Pace.guess(job.machine))
+    return _size(job, recipe, survey_of(job, recipe), Pace.guess(job.machine, cpu))
 
 
 def size_by_trial(job: Job, recipe: Recipe, trial: Callable[[Workload, float], Pace]) -> Sizing:

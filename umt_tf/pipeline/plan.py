@@ -24,8 +24,10 @@ _V100S = 8
 
 def plan(job: Job, last_stage: str | None = None) -> str:
     recipe, sections = job.recipe(), []
+    cpu = Pace.of_cpu(job.machine)
     if job.is_to_be_sized():
-        sizing = size_roughly(job, recipe)
+        # One measurement serves both, or the choices and their times would disagree.
+        sizing = size_roughly(job, recipe, cpu)
         recipe, survey = sizing.recipe, sizing.workload.survey
         chosen = f"--minutes={sizing.budget.minutes:g} would choose about this: {sizing.choices()}"
         sections.append(_paragraph(chosen))
@@ -37,7 +39,7 @@ def plan(job: Job, last_stage: str | None = None) -> str:
     phases = [phase for phase in list_phases(job.run, recipe) if phase.stage.name in stages]
     here, v100s = (
         Workload(recipe, survey, pace, stages, scores_every_stage=not has_budget)
-        for pace in (Pace.of_cpu(job.machine), Pace.of_v100s(_V100S))
+        for pace in (cpu, Pace.of_v100s(_V100S))
     )
 
     languages = parse_data(recipe.data).languages

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import statistics
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ _V100_FLOAT16, _V100_FLOAT32 = 125e12, 15.7e12
 ON_A_V100 = {Activity.TRAINING: 0.3, Activity.DECODING: 0.02, Activity.ENCODING: 0.3}
 _V100_STEPS_A_SECOND = 25
 _MATRIX = 768
-_SECONDS_TIMED = 0.1
+_MOMENTS, _MOMENT_SECONDS = 5, 0.02
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Pace:
     def of_cpu(cls, machine: MachineConfig) -> Self:
         """Roughly, from a moment's matrix products in NumPy."""
         matrix = np.ones((_MATRIX, _MATRIX), np.float32)
-        float32 = 2 * _MATRIX**3 * times_a_second(lambda: matrix @ matrix, _SECONDS_TIMED)
+        float32 = 2 * _MATRIX**3 * _usual_rate(lambda: matrix @ matrix)
         is_fast = hardware.has_bfloat16() and machine.precision in ("auto", "bfloat16")
         training = float32 * (_BFLOAT16_GAIN if is_fast else 1)
         scoring = float32 if machine.precision == "auto" else training
@@ -68,9 +69,9 @@ class Pace:
         return cls({**rates, Activity.LAUNCHING: _V100_STEPS_A_SECOND}, keeps_states=False)
 
     @classmethod
-    def guess(cls, machine: MachineConfig) -> Self:
+    def guess(cls, machine: MachineConfig, cpu: Self | None = None) -> Self:
         """For this machine, before TensorFlow has said what its devices can do."""
-        return cls.of_v100s(1) if hardware.has_nvidia_device() else cls.of_cpu(machine)
+        return cls.of_v100s(1) if hardware.has_nvidia_device() else cpu or cls.of_cpu(machine)
 
     def corrected(self, measured: Work, keeps_states: bool) -> Self:
         """With these rates, which include launching. Scoring's are off as much as their like."""
@@ -93,6 +94,11 @@ def times_a_second(action: Callable[[], object], seconds: float) -> float:
     return count / elapsed
 
 
+def _usual_rate(action: Callable[[], object]) -> float:
+    """A median, because one pause of the process would spoil so short a measurement."""
+    return statistics.median(times_a_second(action, _MOMENT_SECONDS) for _ in range(_MOMENTS))
+
+
 def _rates(shares: Work, training_peak: float, scoring_peak: float) -> dict[Activity, float]:
     words = 1000
     text = "word " * words
@@ -100,5 +106,5 @@ def _rates(shares: Work, training_peak: float, scoring_peak: float) -> dict[Acti
         Activity.FINAL_DECODING: shares[Activity.DECODING] * scoring_peak,
         Activity.FINAL_ENCODING: shares[Activity.ENCODING] * scoring_peak,
         Activity.LAUNCHING: math.inf,
-        Activity.PYTHON: words * times_a_second(lambda: LIKELY_PIECE.findall(text), _SECONDS_TIMED),
+        Activity.PYTHON: words * _usual_rate(lambda: LIKELY_PIECE.findall(text)),
     }
