@@ -194,6 +194,8 @@ def test_a_student_learns_from_the_teachers_translations_and_exports(run, corpus
         call("run", *flags, f"--teacher={run}", f"--data_dir={corpus}", f"--run_dir={student}")
         is None
     )
+    scored = {entry["stage"] for entry in RunFolder(student).scores("dev")}
+    assert "stage2" in scored and "stage1" not in scored  # whose weights are random
 
     store, vocabulary = (
         Store(student / "stage2/round1/synthetic/en-pt"),

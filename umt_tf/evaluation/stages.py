@@ -1,6 +1,7 @@
 """`umt-evaluate`: chooses the stages, the checkpoints and the sets that a run is scored on."""
 
 import dataclasses
+import itertools
 import logging
 from pathlib import Path
 
@@ -48,11 +49,19 @@ def evaluate_run(
             sets[UNFILTERED] = later
 
     precision = machine.precision.replace("auto", "float32")
-    stages = stages[-1:] if only_last else stages
+    stages = stages[-1:] if only_last else _without_random_weights(stages, recipe)
     models = {stage: open_model(run.path, stage, checkpoint) for stage in stages}
     return Evaluation(run, recipe, models, ModelLoader(precision, machine.xla), precision).score(
         sets
     )
+
+
+def _without_random_weights(stages: list[str], recipe: Recipe) -> list[str]:
+    """A student skips stage 1, which then has nothing to score. The last stage always stays."""
+    if recipe.data.warm_start:
+        return stages
+    idle = {stage.name for stage in recipe.stages if not any(stage.phases().values())}
+    return [*itertools.dropwhile(idle.__contains__, stages[:-1]), stages[-1]]
 
 
 def _take_tests(
