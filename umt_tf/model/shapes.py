@@ -28,6 +28,10 @@ class FewShapes:
     def tokens(self, count: int) -> int:
         return _power_above(max(count, 255))
 
+    def generated_length(self, most: Any) -> Any:
+        """It follows from the source's shape, so it is rounded only for a GPU's tensor cores."""
+        return (most // 8 + 1) * 8
+
 
 TIGHT, FEW = TightShapes(), FewShapes()
 

@@ -8,6 +8,7 @@ from umt_tf.batches.updates import Corpus, Kind
 from umt_tf.bridge.folder import bridged_stores
 from umt_tf.config.corpora import parse_data
 from umt_tf.config.languages import Languages
+from umt_tf.corpus.shuffling import shuffled_rows
 from umt_tf.method.mixing import mix_in
 from umt_tf.method.recipe import Recipe
 from umt_tf.method.stage import Material
@@ -41,6 +42,16 @@ class Curriculum:
         sizes = {language: len(store) for language, store in stores.items()}
         wanted = phase.stage.preparation(phase.name, self.languages, sizes)
         return wanted and SyntheticData(phase.folder / SYNTHETIC, wanted, stores, self.recipe)
+
+    def samples(self, count: int) -> dict[int, list[list[int]]]:
+        """Sentences by language, from its monolingual text if it has any."""
+        samples: dict[int, list[list[int]]] = {}
+        for corpus in self.real:
+            assert corpus.store is not None
+            rows = shuffled_rows(0, min(count, corpus.size), corpus.size, [0])
+            for side, code in enumerate(corpus.languages):
+                samples.setdefault(self.languages.index(code), corpus.store.sentences(rows, side))
+        return samples
 
     def schedule(self, phase: Phase) -> Schedule:
         bridged = self.bridged if phase.stage.name in self.recipe.bridge.bridge_stages else []

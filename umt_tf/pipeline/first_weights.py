@@ -5,19 +5,16 @@ import logging
 import numpy as np
 
 from umt_tf.config.corpora import parse_data
-from umt_tf.corpus.shuffling import shuffled_rows
 from umt_tf.inference.stored import open_model
 from umt_tf.model.transformer import Transformer
 from umt_tf.pipeline.curriculum import Curriculum
 from umt_tf.pretrained.encoder import PretrainedEncoder
-from umt_tf.pretrained.familiarity import UNFAMILIAR_LOSS, gap_losses
 from umt_tf.run.folder import RunFolder
 from umt_tf.run.transfer import grow
 
 log = logging.getLogger(__name__)
 
 _SENTENCES_FOR_STATISTICS = 100
-_SENTENCES_FOR_FAMILIARITY = 400
 
 
 def set_first_weights(
@@ -33,33 +30,7 @@ def set_first_weights(
             grow(parent.weights(), model.vocab_size, rows, curriculum.recipe.training.seed)
         )
     elif isinstance(model.encoder, PretrainedEncoder):
-        model.encoder.adapt(_samples(curriculum, _SENTENCES_FOR_STATISTICS), precision)
-
-
-def warn_of_unfamiliar_targets(
-    encoder: PretrainedEncoder, run: RunFolder, curriculum: Curriculum, precision: str
-) -> None:
-    languages = curriculum.languages
-    measured_before = (
-        open_model(run.warm_start).languages.targets if run.warm_start.exists() else ()
-    )
-    samples = {
-        index: sentences
-        for index, sentences in _samples(curriculum, _SENTENCES_FOR_FAMILIARITY).items()
-        if languages.codes[index] in set(languages.targets) - set(measured_before)
-    }
-    if not samples or not encoder.source.has_masked_piece_head():
-        return
-    for index, loss in gap_losses(encoder.source, encoder.reader, samples, precision).items():
-        code = languages.codes[index]
-        log.info("The encoder fills gaps in the %s text with a loss of %.1f", code, loss)
-        if loss > UNFAMILIAR_LOSS:
-            log.warning(
-                "The encoder does not seem to know %s: its loss is above %.1f. Expect poor "
-                "translations. If it has a close relative, start a new run with "
-                "--read_as=%s:RELATIVE, or with --lexical_bridge in the place of --encoder.",
-                *(code, UNFAMILIAR_LOSS, code),
-            )
+        model.encoder.adapt(curriculum.samples(_SENTENCES_FOR_STATISTICS), precision)
 
 
 def _starting_language(run: RunFolder, code: str, known: tuple[str, ...]) -> int:
@@ -76,14 +47,3 @@ def _starting_language(run: RunFolder, code: str, known: tuple[str, ...]) -> int
     relative = next(other for other in [*related, *alike] if other in known)
     log.info("%s starts from the weights of %s", code, relative)
     return known.index(relative)
-
-
-def _samples(curriculum: Curriculum, count: int) -> dict[int, list[list[int]]]:
-    """By language, from its monolingual text if it has any."""
-    samples: dict[int, list[list[int]]] = {}
-    for corpus in curriculum.real:
-        assert corpus.store is not None
-        rows = shuffled_rows(0, min(count, corpus.size), corpus.size, [0])
-        for side, code in enumerate(corpus.languages):
-            samples.setdefault(curriculum.languages.index(code), corpus.store.sentences(rows, side))
-    return samples

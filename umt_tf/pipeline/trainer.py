@@ -20,8 +20,9 @@ from umt_tf.inference.translator import Translator
 from umt_tf.method.recipe import Recipe
 from umt_tf.model.transformer import Transformer
 from umt_tf.pipeline.curriculum import Curriculum
-from umt_tf.pipeline.first_weights import set_first_weights, warn_of_unfamiliar_targets
+from umt_tf.pipeline.first_weights import set_first_weights
 from umt_tf.pipeline.precomputation import precompute_states
+from umt_tf.pipeline.unfamiliar_targets import warn_of_unfamiliar_targets
 from umt_tf.pretrained.encoder import PretrainedEncoder
 from umt_tf.run.checkpoints import TrainingState, read_arrays
 from umt_tf.run.encoder_record import read_encoder_record

@@ -10,6 +10,7 @@ from umt_tf.config.training import TrainingConfig
 from umt_tf.model.compiling import compiled
 from umt_tf.model.forward import ForwardPass, LanguagePair
 from umt_tf.model.packing import Rows, resized
+from umt_tf.model.shapes import FEW, TIGHT
 from umt_tf.model.transformer import Transformer
 from umt_tf.search.searcher import Searcher
 from umt_tf.training.loss import summed_cross_entropy
@@ -105,7 +106,7 @@ class Gradients:
         if self.xla:  # room for the longest translations that the limit allows
             rows, length = tf.unstack(tf.shape(ids))
             tokens = limit.apply(part.source.tokens) + limit.extra * rows
-            source = Rows(resized(ids, rows, length // 8 * 8 + 8), tokens // 32 * 32 + 32)
+            source = Rows(resized(ids, rows, FEW.generated_length(length)), TIGHT.tokens(tokens))
         else:
             source = Rows.of(ids)
         return part._replace(source=source, languages=languages._replace(source=via))
