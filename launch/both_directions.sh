@@ -2,10 +2,10 @@
 # Stage 2 with synthetic pairs trained one way, and both ways. The two runs share stage 1.
 set -euo pipefail
 source "$(dirname "$0")/experiments.sh"
-if [[ $family == scripture ]]; then
-  experiment baselines/paper
-  experiment baselines/both_directions baselines/paper/stage1
-else
-  experiment table5/with_synthetic
-  experiment both_directions table5/with_synthetic/stage1
-fi
+case $family in
+  scripture) origin=baselines/paper both=baselines/both_directions ;;
+  tatoeba) origin=main both=both_directions ;;
+  *) origin=table5/with_synthetic both=both_directions ;;
+esac
+experiment $origin
+experiment $both $origin/stage1

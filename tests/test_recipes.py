@@ -133,7 +133,9 @@ def test_by_that_estimate_the_papers_recipe_fits_a_16_gb_v100():
 def test_the_catalog_provides_every_file_that_the_recipes_name():
     items = catalog(with_news_crawl=True)
     for path in EXPERIMENTS:
-        if not {"demo", "paper_small", "gujarati", "unseen.flags"} & set(path.parts):
+        if not {"demo", "paper_small", "gujarati", "unseen.flags", "unseen_stage2.flags"} & set(
+            path.parts
+        ):
             assert items_for(recipe_of(path).data, items)[1] == [], path
 
 
