@@ -77,6 +77,13 @@ def test_an_encoder_that_has_not_seen_a_target_says_so_before_training(run_and_l
     assert "--lexical_bridge" in log
 
 
+def test_a_target_that_is_read_as_its_relative_is_not_sent_back_to_read_as(flags, tmp_path):
+    given = ["--read_as=pt:es", "--stage1_steps=0", f"--run_dir={tmp_path}"]
+    assert umt("prepare", *flags, *given).returncode == 0
+    done = umt("stage1", f"--run_dir={tmp_path}")
+    assert "stage1 step 0" in done.stderr and "does not seem to know" not in done.stderr
+
+
 def test_kept_states_give_the_weights_of_states_computed_in_each_step(
     flags, run, tmp_path, monkeypatch
 ):

@@ -20,10 +20,12 @@ def warn_of_unfamiliar_targets(
     measured_before = (
         open_model(run.warm_start).languages.targets if run.warm_start.exists() else ()
     )
+    new = {languages.index(code) for code in languages.targets if code not in measured_before}
     samples = {
         index: sentences
         for index, sentences in curriculum.samples(_SENTENCES).items()
-        if languages.codes[index] in set(languages.targets) - set(measured_before)
+        # The limit does not hold for --read_as, whose text is only half in a known language.
+        if index in new and not encoder.reader.spellings[index].words
     }
     if not samples or not encoder.source.has_masked_piece_head():
         return
