@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from umt_tf.run.lineage import MEANING, Lineage
 log = logging.getLogger(__name__)
 
 ROLES: dict[str, str] = tomllib.loads(Path(__file__).with_name("roles.toml").read_text("utf-8"))
+_VARIANT = re.compile("/table|/both_directions")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def in_role(experiments: Experiments, family: str, role: str) -> Experiment | No
 
 def main_experiments(experiments: Experiments) -> list[Experiment]:
     """Without the variants that fill one row of a table. Those of the paper's method come first."""
-    mains = (e for e in experiments.values() if "/table" not in e.name)
+    mains = (e for e in experiments.values() if not _VARIANT.search(e.name))
     return sorted(mains, key=lambda experiment: bool(experiment.run.additions))
 
 
