@@ -139,31 +139,6 @@ def test_synthetic_subsets_never_share_a_line(english, target, share, lines):
     assert all(place < sizes[language] for language, place in taken)
 
 
-def test_a_round_with_a_focus_translates_one_target_and_leaves_its_lines_for_later():
-    stage = Stage2(
-        steps=(1, 1, 1), focus=("KK", "kaz", "all"), target_share=(1, 0, 1), pivot_lines=(0, 60, 20)
-    )
-    assert rounds_of(stage, {"en": 100, "gu": 1000, "kk": 50}) == [
-        [("kk", "en", 0, 50)],
-        [("en", "kk", 0, 60)],
-        [("gu", "en", 0, 1000), ("en", "gu", 60, 20), ("kk", "en", 0, 50), ("en", "kk", 80, 20)],
-    ]
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"focus": ("hi", "all")}, "--stage2_focus=hi is not one of the targets: gu, kk"),
-        ({"focus": ("gu",)}, "for each round"),
-        ({"focus": ("gu", "gu", "all")}, "for each round"),
-        ({"focus": ("all", "all"), "target_share": (1, 1)}, "adds up to more than 1"),
-    ],
-)
-def test_rounds_that_cannot_be_planned_are_refused(settings, message):
-    with pytest.raises(UserError, match=message):
-        Stage2(**settings).check_languages(LANGUAGES)
-
-
 def test_the_rate_warms_up_then_falls_to_zero_or_stays():
     rates = [learning_rate(Stage1(), s, 1_200_000) for s in (1999, 3999, 602_000, 1_200_000)]
     assert rates == pytest.approx([1e-4, 2e-4, 1e-4, 0])

@@ -33,11 +33,5 @@ class Languages:
             raise UserError(f"{flag}={wrong[0]} is not one of {', '.join(auxiliaries)}.")
         return tuple(filter(None, found.values()))
 
-    def target_named(self, flag: str, code: str) -> str:
-        """The run's own spelling of a flag's `code`."""
-        if target := find_code(code, self.targets):
-            return target
-        raise UserError(f"{flag}={code} is not one of the targets: {', '.join(self.targets)}.")
-
     def index(self, code: str) -> int:
         return self.codes.index(self.resolve(code))

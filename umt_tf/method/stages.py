@@ -11,7 +11,7 @@ from umt_tf.config.options import option
 from umt_tf.errors import UserError
 from umt_tf.method.algorithms import algorithm1, algorithm2, cross_translation_routes
 from umt_tf.method.stage import MOST_STEPS, Material, Stage, with_default
-from umt_tf.method.subsets import BackTranslation, Round, plan_subsets
+from umt_tf.method.subsets import BackTranslation, plan_subsets
 
 _BATCH_TOKENS = (
     "Ours: above 0, this replaces the batch size. A batch then has about this many tokens on each "
@@ -62,9 +62,6 @@ class Stage2(Stage):
     pivot_lines: tuple[int, ...] = option(
         (0, 1_000_000), "For each round, the pivot's lines to translate into each target."
     )
-    focus: tuple[str, ...] = option(
-        (), "Ours: for each round, the only target that it translates, or all. Such as tr,tr,all."
-    )
     beam_size: int = option(1, "The beam of offline back-translation.", low=1, high=64)
     shard_lines: int = option(10_000, "Lines in a shard of offline back-translation.", low=1)
 
@@ -74,16 +71,8 @@ class Stage2(Stage):
                 "--stage2_target_share and --stage2_pivot_lines need a number for each round "
                 f"of --stage2_steps, which has {len(self.steps)}."
             )
-        if self.focus and len(self.focus) != len(self.steps):
-            raise UserError(
-                "--stage2_focus needs a target, or all, for each round of --stage2_steps, which "
-                f"has {len(self.steps)}."
-            )
-        if sum(each.target_share for each in self._rounds() if not each.focus) > 1 + 1e-9:
+        if sum(self.target_share[: len(self.steps)]) > 1 + 1e-9:
             raise UserError("--stage2_target_share adds up to more than 1: rounds take new lines.")
-
-    def check_languages(self, languages: Languages) -> None:
-        self._rounds_for(languages)
 
     def phases(self) -> dict[str, int]:
         return {f"{self.name}/round{n}": steps for n, steps in enumerate(self.steps, 1)}
@@ -92,7 +81,8 @@ class Stage2(Stage):
         self, phase: str, languages: Languages, sizes: Mapping[str, int]
     ) -> BackTranslation:
         phases = self.phases()
-        rounds = plan_subsets(self._rounds_for(languages), languages, sizes)
+        count = len(phases)
+        rounds = plan_subsets(self.target_share[:count], self.pivot_lines[:count], languages, sizes)
         subsets = rounds[list(phases).index(phase)] if self.synthetic and phases[phase] else []
         return BackTranslation(subsets, self.beam_size, self.shard_lines)
 
@@ -101,17 +91,6 @@ class Stage2(Stage):
 
     def batching(self) -> Batching:
         return _algorithm1_batches(self.batch_size, self.batch_tokens)
-
-    def _rounds(self) -> list[Round]:
-        focus = [None if name == "all" else name for name in self.focus] or [None] * len(self.steps)
-        return [*map(Round, self.target_share, self.pivot_lines, focus)]
-
-    def _rounds_for(self, languages: Languages) -> list[Round]:
-        """With the run's own spelling of each focus."""
-        return [
-            each._replace(focus=each.focus and languages.target_named("--stage2_focus", each.focus))
-            for each in self._rounds()
-        ]
 
 
 @dataclass(frozen=True)

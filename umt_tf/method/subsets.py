@@ -30,40 +30,29 @@ class BackTranslation(NamedTuple):
     shard_lines: int
 
 
-class Round(NamedTuple):
-    """What one round asks for."""
-
-    target_share: float
-    pivot_lines: int
-    focus: str | None = None  # ours: the only target that it translates
-
-    def targets(self, languages: Languages) -> Sequence[str]:
-        return [self.focus] if self.focus else languages.targets
-
-
 def plan_subsets(
-    rounds: Sequence[Round], languages: Languages, sizes: Mapping[str, int]
+    target_shares: Sequence[float],
+    pivot_lines: Sequence[int],
+    languages: Languages,
+    sizes: Mapping[str, int],
 ) -> list[list[Subset]]:
-    """Each round's subsets. `sizes` counts each language's own text.
-
-    No two share a line, except that a round with a focus does not use up its target's lines.
-    """
+    """Each round's subsets. No two share a line. `sizes` counts each language's own text."""
     pivot = languages.pivot
-    wanted = sum(each.pivot_lines * len(each.targets(languages)) for each in rounds)
+    wanted = sum(pivot_lines) * len(languages.targets)
     scale = min(1.0, sizes.get(pivot, 0) / max(wanted, 1))  # a small pivot corpus is shared out
     used = collections.Counter[str]()
 
-    def take(real: str, into: str, size: float, again: bool = False) -> Subset:
-        start = 0 if again else used[real]
+    def take(real: str, into: str, size: float) -> Subset:
+        start = used[real]
         count = min(math.floor(size + 1e-6), sizes.get(real, 0) - start)
-        used[real] += 0 if again else count
+        used[real] += count
         return Subset(real, into, start, count)
 
-    plans = []
-    for each in rounds:
+    rounds = []
+    for share, lines in zip(target_shares, pivot_lines, strict=True):
         subsets = []
-        for target in each.targets(languages):
-            subsets.append(take(target, pivot, each.target_share * sizes[target], bool(each.focus)))
-            subsets.append(take(pivot, target, each.pivot_lines * scale))
-        plans.append([subset for subset in subsets if subset.size])
-    return plans
+        for target in languages.targets:
+            subsets.append(take(target, pivot, share * sizes[target]))
+            subsets.append(take(pivot, target, lines * scale))
+        rounds.append([subset for subset in subsets if subset.size])
+    return rounds
