@@ -37,7 +37,11 @@ def test_a_tables_rows_share_one_vocabulary(launch, script, family):
     calls = [flags for _, flags in launch(script, family)]
     made = f"{calls[0]['run_dir']}/data/vocabulary.model"
     rows = [flags for flags in calls if flags["run_dir"] != calls[0]["run_dir"]]
-    assert len(rows) == len(list(ROOT.glob(f"flags/{family}/{Path(script).stem}/*.flags")))
+    files = ROOT.glob(f"flags/{family}/{Path(script).stem}/*.flags")
+    expected = {f"{Path(script).stem}/{file.stem}" for file in files}
+    if (script, family) == ("table7.sh", "tatoeba"):
+        expected.add("table4/two_auxiliaries")
+    assert {row["run_dir"].removeprefix(f"my runs/{family}/") for row in rows} == expected
     assert {(row["vocabulary"], row["vocab_size"]) for row in rows} == {
         (made, calls[0]["vocab_size"])
     }
