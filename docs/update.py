@@ -6,6 +6,7 @@ Usage: python docs/update.py [RUNS]
 import sys
 from pathlib import Path
 
+from umt_tf.errors import UserError
 from umt_tf.reporting.pages import with_tables
 from umt_tf.reporting.published import publish, read_published
 from umt_tf.reporting.runs import find_experiments
@@ -21,4 +22,7 @@ def main(runs: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except UserError as error:
+        sys.exit(str(error))
