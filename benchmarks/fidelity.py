@@ -86,7 +86,7 @@ def measure(translate: Translate, sources: list[str], references: list[str]) -> 
         "capitals": against(bleu(capitals, references, True), bleu(plain, references, True)),
     }
     for name, edit in edits(random.Random(1)).items():
-        edited = list(map(edit, sources, references))
+        edited = list(map(edit, sources, references, strict=True))
         if not (cases := list(filter(None, edited))):
             continue
         outputs = translate([source for source, _, _ in cases])

@@ -4,7 +4,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=${UMT_VENV:-$root/.venv}
 extras=${1:-}
 
-[[ -x $venv/bin/python ]] || "${PYTHON:-python3}" -m venv "$venv"
+# Not plain python3, which may be newer than any that TensorFlow is built for.
+[[ -x $venv/bin/python ]] || "${PYTHON:-python$(<"$root/.python-version")}" -m venv "$venv"
 export PATH=$venv/bin:$PATH
 
 stamp=$venv/installed-$(cksum <<<"$root $extras $(cat "$root/setup.py")" | cut -d' ' -f1)

@@ -3,6 +3,7 @@ import io
 import json
 import tracemalloc
 import zipfile
+from compression import zstd
 
 import openpyxl
 import pytest
@@ -10,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_readers import PAIRS, plain, read, table
 
-from umt_tf.corpus.files import zstd
 from umt_tf.errors import UserError
 
 SPANISH = [pair[1:] for pair in PAIRS]

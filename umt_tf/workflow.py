@@ -195,7 +195,7 @@ def _store_recipe(job: Job, recipe: Recipe, budget: Budget | None = None) -> Non
     write_manifest(run, recipe, languages, job.experiment, data_dir, budget)
 
 
-def _size_by_trial(job: Job, cluster: "Cluster") -> Pace:
+def _size_by_trial(job: Job, cluster: Cluster) -> Pace:
     from umt_tf.pipeline.trial import Trial
 
     run = job.run
@@ -211,7 +211,7 @@ def _outlook(job: Job, recipe: Recipe, phases: Sequence[Phase], pace: Pace) -> O
     return workload.outlook([phase.name for phase in phases])
 
 
-def _train(job: Job, recipe: Recipe, phases: Sequence[Phase], cluster: "Cluster") -> None:
+def _train(job: Job, recipe: Recipe, phases: Sequence[Phase], cluster: Cluster) -> None:
     from umt_tf.pipeline.trainer import Trainer
 
     trainer = Trainer(job.run, recipe, job.machine, cluster)
@@ -244,7 +244,7 @@ def _phases_of(job: Job, recipe: Recipe, stages: Sequence[str] | None) -> list[P
     return [phase for phase in list_phases(job.run, recipe) if phase.stage.name in wanted]
 
 
-def _start_cluster(machine: MachineConfig, alone: bool = False) -> "Cluster":
+def _start_cluster(machine: MachineConfig, alone: bool = False) -> Cluster:
     runtime.start()
     from umt_tf.training.distribution import Cluster
 

@@ -29,7 +29,7 @@ class Schedule(NamedTuple):
     batch_at: np.ndarray
 
     @classmethod
-    def of(cls, algorithm: Updates, steps: int) -> "Schedule":
+    def of(cls, algorithm: Updates, steps: int) -> Schedule:
         indices: dict[Update, int] = {}
         rows = ((indices.setdefault(update, len(indices)), batch) for update, batch in algorithm)
         table = np.fromiter(rows, np.dtype((np.int32, 2)), steps)

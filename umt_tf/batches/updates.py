@@ -14,7 +14,7 @@ class Kind(enum.StrEnum):
     BRIDGED = "bridged"  # auxiliary text rewritten into a target, then its real pivot side
 
     @classmethod
-    def real(cls, languages: tuple[str, ...]) -> "Kind":
+    def real(cls, languages: tuple[str, ...]) -> Kind:
         return cls.MONOLINGUAL if len(languages) == 1 else cls.PARALLEL
 
 
@@ -35,7 +35,7 @@ class Corpus:
     store: Store | None = field(default=None, repr=False)  # planning needs none
 
     @classmethod
-    def of(cls, kind: Kind, store: Store) -> "Corpus":
+    def of(cls, kind: Kind, store: Store) -> Corpus:
         return cls(kind, store.languages, len(store), store)
 
     @property

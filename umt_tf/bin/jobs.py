@@ -41,7 +41,7 @@ def load_recipe(*flag_files: str | os.PathLike[str]) -> Recipe:
     return Recipe.from_flags(Parser(RECIPE).parse(arguments))
 
 
-def start(flags: Flags) -> "Job | None":
+def start(flags: Flags) -> Job | None:
     """The job that the flags describe, or None once `--dry_run` has printed its plan."""
     from umt_tf.pipeline.job import Job
 
@@ -73,7 +73,7 @@ def train_stage(flags: Flags, stage: str) -> None:
         workflow.train(job, [stage], prepares=False)
 
 
-def print_scores(job: "Job", flags: Flags, only_last: bool = False) -> None:
+def print_scores(job: Job, flags: Flags, only_last: bool = False) -> None:
     from umt_tf import workflow
 
     print(workflow.evaluate(job, RunOptions.from_flags(flags).checkpoint, only_last).summary())

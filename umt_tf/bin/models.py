@@ -23,7 +23,7 @@ class ModelOptions(Options):
         "best", "average is the mean of the stage's kept checkpoints.", choices=CHECKPOINT_CHOICES
     )
 
-    def open(self) -> "StoredModel":
+    def open(self) -> StoredModel:
         from umt_tf.inference.stored import open_model
 
         stage = None if self.stage == "latest" else self.stage

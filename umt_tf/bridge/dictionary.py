@@ -20,7 +20,7 @@ def read_dictionary(spec: CorpusSpec, data_dir: Path, normalize: Normalizer) -> 
     """The first entry for a word wins, and the first of the translations that it lists."""
     entries: dict[str, str] = {}
     for record in strict(read_corpus(spec, find_sources(spec, data_dir, word_list=True))):
-        source, target = map(normalize, record.sides, spec.languages)
+        source, target = map(normalize, record.sides, spec.languages, strict=True)
         if not is_word(source) and record.sides[0].startswith(" "):
             source = " " + source
         if not _ALTERNATIVES.search(source):

@@ -158,7 +158,7 @@ class _Builder:
         )
         return {e.source: e.target for e in induced.entries if e.source != e.target.lower()}
 
-    def _likeness(self, auxiliary: str, target: str) -> "Likeness":
+    def _likeness(self, auxiliary: str, target: str) -> Likeness:
         from umt_tf.bridge.embeddings import Embeddings
 
         try:

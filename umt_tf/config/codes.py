@@ -23,7 +23,7 @@ class Tag(NamedTuple):
     region: str = ""
     rest: str = ""  # a dialect, or any suffix of the user's own
 
-    def allows(self, other: "Tag") -> bool:
+    def allows(self, other: Tag) -> bool:
         """Whether the two never contradict each other."""
         return all(a == b or not (a and b) for a, b in zip(self, other, strict=True))
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from umt_tf.config.codes import check_code, find_code, split_codes
 from umt_tf.config.data import DataConfig
 from umt_tf.config.languages import Languages
 from umt_tf.errors import UserError
-
-Number = TypeVar("Number", int, float)
 
 
 class FileSpec(NamedTuple):
@@ -208,7 +206,7 @@ def _parse_related(
     return related
 
 
-def _parse_numbers(
+def _parse_numbers[Number: (int, float)](
     flag: str,
     values: Sequence[str],
     kind: type[Number],

@@ -7,21 +7,16 @@ import gzip
 import io
 import lzma
 import re
-import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from umt_tf.errors import UserError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 MEMBER_SEPARATOR = "::"
 _SETTING = re.compile(r"::(format|columns|sheet)=((?:(?!::).)*)", re.IGNORECASE)

@@ -2,14 +2,12 @@
 
 import codecs
 from collections.abc import Iterator
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, NamedTuple
 
 from umt_tf.corpus.files import TextFile
 from umt_tf.errors import UserError
 
 MAX_LINE_BYTES = 1 << 20
-
-Item = TypeVar("Item")
 
 
 class Fault(NamedTuple):
@@ -54,7 +52,7 @@ def stream_lines(stream: IO[bytes], name: str) -> Iterator[str | Fault]:
             yield Fault("undecodable", f"{name}, line {number}")
 
 
-def strict(items: Iterator[Item | Fault]) -> Iterator[Item]:
+def strict[Item](items: Iterator[Item | Fault]) -> Iterator[Item]:
     for item in items:
         if isinstance(item, Fault):
             raise item.as_error()

@@ -50,7 +50,9 @@ class Source:
             return READERS[self.formats[0]](self.files[0], self.languages)
         if "usfm" in self.formats:
             raise UserError(f"{self}: USFM can be paired only with USFM.")
-        return _pair_lines(self.files, list(map(_side, self.files, self.languages, self.formats)))
+        return _pair_lines(
+            self.files, list(map(_side, self.files, self.languages, self.formats, strict=True))
+        )
 
     def _contents(self) -> list[tuple[TextFile, tuple[str, ...]]]:
         """Each file, and the languages in it."""

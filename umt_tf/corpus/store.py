@@ -49,10 +49,10 @@ class EncodedText:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def where(self, keep: np.ndarray) -> "EncodedText":
+    def where(self, keep: np.ndarray) -> EncodedText:
         return EncodedText(self.ids[np.repeat(keep, self.lengths.sum(axis=1))], self.lengths[keep])
 
-    def with_usable_source(self, max_length: int) -> "EncodedText":
+    def with_usable_source(self, max_length: int) -> EncodedText:
         """A generated first side may be empty or too long."""
         lengths = self.lengths[:, 0]
         return self.where((lengths > 0) & (lengths <= max_length))

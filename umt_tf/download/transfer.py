@@ -93,7 +93,7 @@ def _complete(url: str, partial: Path, path: Path) -> None:
                 return _continue(session, url, partial, path)
             except _UnfinishedError as error:
                 cause = str(error)
-            except (requests.RequestException, urllib3.exceptions.HTTPError):
+            except requests.RequestException, urllib3.exceptions.HTTPError:
                 cause = "the connection failed"
             size = partial.stat().st_size
             failures, furthest = 0 if size > furthest else failures + 1, max(size, furthest)
@@ -163,7 +163,7 @@ def _is_cut(partial: Path) -> bool:
                 with decompress(partial) as stream:
                     while stream.read(_BLOCK_BYTES):
                         pass
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+    except EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile:
         return True
     return not start
 

@@ -34,8 +34,8 @@ def rates(
     found = {"empty_rate": sum(not line.strip() for line in outputs) / count}
     if sources is not None:
         # A name is its own translation: where the reference copies, the output may.
-        excused = map(is_copy, references or [""] * len(sources), sources)
-        copies = zip(map(is_copy, outputs, sources), excused, strict=True)
+        excused = map(is_copy, references or [""] * len(sources), sources, strict=True)
+        copies = zip(map(is_copy, outputs, sources, strict=True), excused, strict=True)
         found["copy_rate"] = sum(copy and not excuse for copy, excuse in copies) / count
     if rivals is not None:
         found["wrong_language_rate"] = sum(map(bool, rivals)) / count

@@ -4,7 +4,7 @@ import dataclasses
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from umt_tf.config.bridge import BridgeConfig
 from umt_tf.config.data import DataConfig
@@ -16,12 +16,10 @@ from umt_tf.errors import UserError
 from umt_tf.method.stage import Stage
 from umt_tf.method.stages import Stage1, Stage2, Stage3
 
-StageType = TypeVar("StageType", bound=type[Stage])
-
 _REGISTERED: dict[str, type[Stage]] = {}
 
 
-def register_stage(stage: StageType) -> StageType:
+def register_stage[StageType: type[Stage]](stage: StageType) -> StageType:
     """Gives a new stage its flags. A recipe that sets any of them runs it after stage 3."""
     if stage.name in Recipe.own_section_types():
         raise UserError(f"A recipe has '{stage.name}' already. Give the stage another name.")

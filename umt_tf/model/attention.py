@@ -98,7 +98,7 @@ class SelfAttention(Sublayer):
         memory = KeysAndValues(*map(view.packing.to_grid, own))
         if past is not None:
             assert isinstance(view.packing, StepPacking)
-            memory = KeysAndValues(*map(view.packing.write, past, memory))
+            memory = KeysAndValues(*map(view.packing.write, past, memory, strict=True))
         attended = self.out(attend(queries, memory, view), forward=forward)
         return self.rejoin(x, attended, forward), memory
 

@@ -24,7 +24,7 @@ class Pieces:
         self.mask = source.architecture.vocab_size - 1
         try:
             self._processor = sentencepiece.SentencePieceProcessor(str(source.folder / PIECES))
-        except (RuntimeError, OSError):
+        except RuntimeError, OSError:
             raise UserError(f"{source.folder / PIECES} is not a SentencePiece model.") from None
 
     def encode(self, text: str) -> list[int]:

@@ -38,7 +38,7 @@ class States:
         types = [tf.as_dtype(self._stored_type), tf.int32, tf.int32, tf.float32, tf.int32]
         shapes = [[None, self._width], [None], [None], [None, self._width], [None]]
         arrays = tf.numpy_function(self._look_up, [source, language], types, stateful=False)
-        cached, lengths, gaps, *missing = map(tf.ensure_shape, arrays, shapes)
+        cached, lengths, gaps, *missing = map(tf.ensure_shape, arrays, shapes, strict=True)
 
         def compute() -> tf.Tensor:
             return self._layers(*missing, precision=self._precision)

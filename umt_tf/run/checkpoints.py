@@ -124,7 +124,7 @@ class Checkpoints:
         for step in steps:
             try:
                 yield self.state(step).best_step
-            except (UserError, FileNotFoundError):
+            except UserError, FileNotFoundError:
                 continue  # nothing can fall back to it
 
     def _path(self, step: int) -> Path:

@@ -6,7 +6,6 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from umt_tf.batches.batching import batch_tokens
 from umt_tf.config.corpora import parse_data
@@ -19,8 +18,6 @@ from umt_tf.sizing.pace import Activity, Pace
 from umt_tf.sizing.routes import FROM_SCRATCH, ON_AN_ENCODER, RATES_WIDTH, Course, Route
 from umt_tf.sizing.survey import Survey
 from umt_tf.sizing.workload import Workload
-
-Choice = TypeVar("Choice")
 
 # What a token costs in all, in training steps of one direction: most pairs train both ways,
 # and there is decoding and encoding too.
@@ -188,5 +185,5 @@ def _round_down(share: float) -> float:
     return float(decimal.Context(3, decimal.ROUND_DOWN).create_decimal(share))
 
 
-def _for_size(choices: Mapping[float, Choice], size: float) -> Choice:
+def _for_size[Choice](choices: Mapping[float, Choice], size: float) -> Choice:
     return choices[max(least for least in choices if least <= size)]

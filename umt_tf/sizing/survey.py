@@ -37,7 +37,7 @@ class Extent(NamedTuple):
     def tokens(self) -> float:
         return self.lines * self.length
 
-    def at_most(self, lines: int | None) -> "Extent":
+    def at_most(self, lines: int | None) -> Extent:
         return self._replace(lines=min(self.lines, lines or self.lines))
 
 

@@ -1,14 +1,13 @@
 """Cuts a stream into lists that are bounded in both count and size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 MOST_CHARACTERS = 1 << 22
 
 
-def chunked(items: Iterable[Item], count: int, size: Callable[[Item], int]) -> Iterator[list[Item]]:
+def chunked[Item](
+    items: Iterable[Item], count: int, size: Callable[[Item], int]
+) -> Iterator[list[Item]]:
     chunk: list[Item] = []
     characters = 0
     for item in items:

@@ -13,7 +13,7 @@ def worker_count() -> int:
     """From TF_CONFIG, else from the Slurm step that `srun` started, else 1."""
     try:
         cluster = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster", {})
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise UserError("TF_CONFIG is not a JSON object.") from None
     if cluster:
         return len(cluster.get("chief", [])) + len(cluster.get("worker", []))
@@ -25,7 +25,7 @@ def slurm_cluster() -> dict[str, Any]:
     command = ["scontrol", "show", "hostnames", os.environ["SLURM_STEP_NODELIST"]]
     try:
         hosts = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         raise UserError(f"`{' '.join(command)}` failed. Set TF_CONFIG instead.") from None
     # 2(x3),1 stands for three hosts with two tasks, then a host with one.
     groups = re.findall(r"(\d+)(?:\(x(\d+)\))?", os.environ["SLURM_STEP_TASKS_PER_NODE"])

@@ -85,7 +85,7 @@ class Gradients:
             loss = self.summed_loss(part, seed) * weight
             scaled = loss * scale
         gradients = tape.gradient(scaled, [v.value for v in self.model.trainable_variables])
-        return totals[0] + loss, list(map(_accumulate, totals[1], gradients))
+        return totals[0] + loss, list(map(_accumulate, totals[1], gradients, strict=True))
 
     def summed_loss(self, part: Part, seed: tf.Tensor) -> tf.Tensor:
         model, config = self.model, self.config

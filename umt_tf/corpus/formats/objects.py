@@ -35,7 +35,7 @@ def read_json_lines(file: TextFile, languages: Sequence[str]) -> Iterator[Record
 def parse_object(line: str) -> dict[str, Any] | None:
     try:
         value = json.loads(line, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if isinstance(value, str):
         return {"text": value}

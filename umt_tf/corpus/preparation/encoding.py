@@ -63,7 +63,7 @@ class Findings:
     def drop(self, reason: str, count: int = 1) -> None:
         self.dropped[reason] = self.dropped.get(reason, 0) + count
 
-    def add(self, later: "Findings") -> None:
+    def add(self, later: Findings) -> None:
         for reason, count in later.dropped.items():
             self.drop(reason, count)
         self.paragraphs_split += later.paragraphs_split
@@ -227,7 +227,7 @@ def _lengths(sides: Sequence[str], count: int) -> np.ndarray:
 
 
 def _are_equal(sides: Sequence[str | bytes]) -> np.ndarray:
-    return np.fromiter(map(operator.eq, sides[::2], sides[1::2]), bool)
+    return np.fromiter(map(operator.eq, sides[::2], sides[1::2], strict=True), bool)
 
 
 def _characters(record: Record | Fault) -> int:

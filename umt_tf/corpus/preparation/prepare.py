@@ -233,7 +233,7 @@ def _shared_vocabulary(config: DataConfig) -> Vocabulary:
     try:
         vocabulary = Vocabulary(Path(config.vocabulary).expanduser().read_bytes())
         is_ours = [vocabulary.piece(i) for i in (MASK, FIRST_BYTE)] == ["<mask>", "<0x00>"]
-    except (OSError, RuntimeError, IndexError):
+    except OSError, RuntimeError, IndexError:
         is_ours = False
     if not is_ours:
         raise UserError(f"{flag} is not the data/vocabulary.model of a prepared run.")

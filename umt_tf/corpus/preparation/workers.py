@@ -14,15 +14,12 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from umt_tf.errors import UserError
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
-
-class Workers(Generic[Task, Result]):
+class Workers[Task, Result]:
     """`function` is sent to each process once. With one process, it runs in this one."""
 
     def __init__(self, function: Callable[[Task], Result], processes: int) -> None:
@@ -81,7 +78,7 @@ class Workers(Generic[Task, Result]):
 def _noticing_death() -> Iterator[None]:
     try:
         yield
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise UserError(
             "A preparation worker was killed, perhaps for want of memory. "
             "The same command continues from where it stopped."
