@@ -71,8 +71,11 @@ class TextFile:
     def open(self) -> Iterator[IO[bytes]]:
         with _explained(self), contextlib.ExitStack() as stack:
             stream: Any
+            decompress = _DECOMPRESSORS.get(self._name.suffix)
             if self.member is None:
-                stream = self.path.open("rb")
+                # A decompressor has its own buffer. A second would skew the estimates of a
+                # corpus's size, which go by the position on the disk.
+                stream = self.path.open("rb", buffering=0 if decompress else -1)
             elif _is_zip(self.path):
                 archive = stack.enter_context(zipfile.ZipFile(self.path))
                 try:
@@ -83,7 +86,7 @@ class TextFile:
                 tar = stack.enter_context(tarfile.open(self.path))
                 stream = tar.extractfile(next(item for item in tar if item.name == self.member))
             stack.enter_context(stream)
-            if decompress := _DECOMPRESSORS.get(self._name.suffix):
+            if decompress:
                 stream = stack.enter_context(decompress(stream))
             if decompress or self.member:  # their own `readline` is in Python, and slow
                 stream = io.BufferedReader(stream, _BUFFER_BYTES)
