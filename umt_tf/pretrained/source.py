@@ -119,7 +119,9 @@ def _download(name: str, revision: str) -> Path:
         if _is_whole(folder):
             return folder
     try:
-        return Path(fetch())
+        # One worker reuses the first connection. Opening more overflows in huggingface-hub 2.10
+        # when HF_HUB_ETAG_TIMEOUT is very long, and one file has nearly all of the bytes anyway.
+        return Path(fetch(max_workers=1))
     except Exception as error:  # the hub's client passes on those of its HTTP library too
         raise UserError(
             f"--encoder={name} is not a folder, and Hugging Face did not give it "
